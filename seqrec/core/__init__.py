@@ -1,0 +1,1 @@
+"""What every other layer shares: errors, ids, packed arrays, files and the model base."""

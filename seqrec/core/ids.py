@@ -1,0 +1,30 @@
+"""Between users' own ids and integer codes."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+def locate(known: pd.Index, ids: Any) -> np.ndarray:
+    """The position of each id in the unique index ``known``, or -1.
+
+    A CSV can only say ``"7"`` where a Parquet file says ``7``, so whole numbers and text
+    meet as text. ``"007"`` stays apart from both.
+    """
+    ids = pd.Index(ids, tupleize_cols=False)
+    if {known.inferred_type, ids.inferred_type} == {"integer", "string"}:
+        known, ids = known.astype(str), ids.astype(str)
+    return known.get_indexer(ids)
+
+
+def encode(ids: Any, known: pd.Index | None = None) -> tuple[np.ndarray, pd.Index]:
+    """Code ids by first appearance, after the ``known`` ones. Returns codes and vocabulary."""
+    codes, uniques = pd.factorize(ids, use_na_sentinel=False)
+    found = pd.Index(np.asarray(uniques), tupleize_cols=False).infer_objects()
+    if known is None:
+        return codes.astype(np.int32), found
+    position = locate(known, found)
+    new = position < 0
+    position[new] = len(known) + np.arange(new.sum())
+    return position.astype(np.int32)[codes], known.append(found[new]) if new.any() else known
