@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit, prange
+from numba import njit
 
 from seqrec.core.archive import Storable
 from seqrec.core.packed import offsets_of
+from seqrec.core.threads import in_threads
 
 
 @dataclass(eq=False)
@@ -43,10 +44,12 @@ class Trees(Storable):
     def raw(self, features: np.ndarray) -> np.ndarray:
         """The sum of the trees (log-odds, or a log-mean) for rows of finite float32 features."""
         arrays = self.roots, self.depths, self.feature, self.threshold, self.children, self.value
-        return self.baseline + _walk(np.ascontiguousarray(features, np.float32), *arrays)
+        rows = np.ascontiguousarray(features, np.float32)
+        sums = in_threads(lambda part: _walk(rows[part], *arrays), len(rows), grain=4096)
+        return self.baseline + np.concatenate(sums)
 
 
-@njit(cache=True, parallel=True)
+@njit(cache=True, nogil=True)
 def _walk(
     rows: np.ndarray,
     roots: np.ndarray,
@@ -58,7 +61,7 @@ def _walk(
 ) -> np.ndarray:
     # A block of rows descends each tree in step, so no branch depends on the data.
     out = np.empty(len(rows))
-    for block in prange((len(rows) + 63) // 64):
+    for block in range((len(rows) + 63) // 64):
         part = rows[block * 64 : block * 64 + 64]
         node = np.empty(len(part), np.uint32)
         total = np.zeros(len(part))

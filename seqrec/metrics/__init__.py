@@ -1,0 +1,8 @@
+"""ROUGE, ranking and beyond-accuracy metrics, and intervals. Nothing here knows a model."""
+
+from seqrec.metrics.beyond import describe_lists
+from seqrec.metrics.intervals import compare, summarize
+from seqrec.metrics.lists import MATCHES, evaluate
+from seqrec.metrics.overlap import rouge
+
+__all__ = ["MATCHES", "compare", "describe_lists", "evaluate", "rouge", "summarize"]
