@@ -1,0 +1,25 @@
+"""Logs in, sequences and splits out; the named data sets; the simulator."""
+
+from seqrec.data.logs import label, load
+from seqrec.data.named import DATASETS, fetch
+from seqrec.data.names import item_names, places
+from seqrec.data.sessions import sessionize
+from seqrec.data.simulator import Planted, planted, simulate
+from seqrec.data.splits import CONFIGURATIONS, Split, Task, split
+
+__all__ = [
+    "CONFIGURATIONS",
+    "DATASETS",
+    "Planted",
+    "Split",
+    "Task",
+    "fetch",
+    "item_names",
+    "label",
+    "load",
+    "places",
+    "planted",
+    "sessionize",
+    "simulate",
+    "split",
+]
