@@ -20,10 +20,8 @@ def summarize(scores: pd.DataFrame, level: float = 0.95, seed: int = 0) -> pd.Da
 
     Examples
     --------
-    >>> summarize(pd.DataFrame({"hit": [0, 1] * 50})).round(1)
-            mean  low  high  users
-    metric
-    hit      0.5  0.4   0.6    100
+    >>> summarize(pd.DataFrame({"hit": [0, 1] * 50})).round(1).loc["hit"].to_dict()
+    {'mean': 0.5, 'low': 0.4, 'high': 0.6, 'users': 100.0}
     """
     if not 0 < level < 1:
         raise SeqrecError(f"level must lie between 0 and 1, not {level}")

@@ -61,7 +61,9 @@ def test_s_follows_its_definition(reference, candidate, variant):
 
 def test_s_on_lins_example():
     candidates = ["police kill the gunman", "the gunman kill police", "the gunman police killed"]
-    got = seqrec.rouge([["police", "killed", "the", "gunman"]] * 3, [c.split() for c in candidates], "S")  # fmt: skip
+    got = seqrec.rouge(
+        [["police", "killed", "the", "gunman"]] * 3, [c.split() for c in candidates], "S"
+    )
     assert got.rougeS_f.tolist() == pytest.approx([3 / 6, 1 / 6, 2 / 6])
 
 
