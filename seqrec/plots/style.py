@@ -19,7 +19,8 @@ from collections.abc import Iterable
 from io import BytesIO
 from typing import Any
 
-from matplotlib import cycler, font_manager, rc_context, ticker
+from cycler import cycler
+from matplotlib import font_manager, rc_context, ticker
 from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, and three of Tol's, stay apart under the common colour blindnesses.
