@@ -1,5 +1,6 @@
 """Logs in, sequences and splits out; the named data sets; the simulator."""
 
+from seqrec.data.holdout import Holdout, cut_at, has_times, hold_out, rolling_cuts
 from seqrec.data.logs import label, load
 from seqrec.data.named import DATASETS, fetch
 from seqrec.data.names import item_names, places
@@ -10,15 +11,20 @@ from seqrec.data.splits import CONFIGURATIONS, Split, Task, split
 __all__ = [
     "CONFIGURATIONS",
     "DATASETS",
+    "Holdout",
     "Planted",
     "Split",
     "Task",
+    "cut_at",
     "fetch",
+    "has_times",
+    "hold_out",
     "item_names",
     "label",
     "load",
     "places",
     "planted",
+    "rolling_cuts",
     "sessionize",
     "simulate",
     "split",

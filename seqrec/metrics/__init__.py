@@ -4,5 +4,14 @@ from seqrec.metrics.beyond import describe_lists
 from seqrec.metrics.intervals import compare, summarize
 from seqrec.metrics.lists import MATCHES, evaluate
 from seqrec.metrics.overlap import rouge
+from seqrec.metrics.ranking import evaluate_items
 
-__all__ = ["MATCHES", "compare", "describe_lists", "evaluate", "rouge", "summarize"]
+__all__ = [
+    "MATCHES",
+    "compare",
+    "describe_lists",
+    "evaluate",
+    "evaluate_items",
+    "rouge",
+    "summarize",
+]
