@@ -1,9 +1,11 @@
 """Logs in, sequences and splits out; the named data sets; the simulator."""
 
+from seqrec.data.exchange import read_recommendations, read_users, write_recommendations
 from seqrec.data.holdout import Holdout, cut_at, has_times, hold_out, rolling_cuts
-from seqrec.data.logs import label, load
+from seqrec.data.logs import NAMED_LOGS, label, load
 from seqrec.data.named import DATASETS, fetch
-from seqrec.data.names import item_names, places
+from seqrec.data.names import item_names, names_of, places, read_names
+from seqrec.data.reading import ReadOptions
 from seqrec.data.sessions import sessionize
 from seqrec.data.simulator import Planted, planted, simulate
 from seqrec.data.splits import CONFIGURATIONS, Split, Task, split
@@ -11,8 +13,10 @@ from seqrec.data.splits import CONFIGURATIONS, Split, Task, split
 __all__ = [
     "CONFIGURATIONS",
     "DATASETS",
+    "NAMED_LOGS",
     "Holdout",
     "Planted",
+    "ReadOptions",
     "Split",
     "Task",
     "cut_at",
@@ -22,10 +26,15 @@ __all__ = [
     "item_names",
     "label",
     "load",
+    "names_of",
     "places",
     "planted",
+    "read_names",
+    "read_recommendations",
+    "read_users",
     "rolling_cuts",
     "sessionize",
     "simulate",
     "split",
+    "write_recommendations",
 ]

@@ -53,8 +53,9 @@ def fetch(*names: str) -> list[Path]:
                     f"{address} came with the wrong checksum and was discarded"
                 ) from None
             except OSError as error:
+                reason = error.strerror or type(error).__name__
                 raise SeqrecError(
-                    f"could not download {address} to {folder()} ({error.strerror or type(error).__name__}): "
+                    f"could not download {address} to {folder()} ({reason}): "
                     "check the network, and that SEQREC_DATA names a folder that you can write to"
                 ) from None
     return [folder() / name for name in names or DATASETS]

@@ -1,26 +1,110 @@
-"""Readable names for items."""
+"""Readable names and coordinates for items."""
 
+import csv
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from seqrec.core.errors import check_choice
+from seqrec.core.ids import locate
+from seqrec.data.logs import NAMED_LOGS
 from seqrec.data.named import CITIES, stored
+from seqrec.data.reading import NAMES, MissingColumn, ReadOptions, read_table
+from seqrec.data.reading.columns import NAMES_IN_LOG
 from seqrec.data.simulator import demo_places
 
 
 def places(name: str) -> pd.DataFrame:
-    """``name, latitude, longitude`` by item id, for rome, florence, pisa or demo."""
+    """``name, latitude, longitude`` by item id, for rome, florence, pisa or demo.
+
+    Examples
+    --------
+    >>> places("demo").loc[0, "name"]
+    'Abbey Hall'
+    """
     check_choice("city", name, [*CITIES, "demo"])
     if name == "demo":
         return demo_places()
-    table = pd.read_csv(stored(name, "pois-clusters.txt"), quoting=3, dtype={"clus": str})
-    table["name"] = table["pois"].str.split(";").str[0].str.replace("_", " ")
-    return table.set_index("clus").rename_axis("item_id")[["name", "latitude", "longitude"]]
+    path = stored(name, "pois-clusters.txt")
+    table = pd.read_csv(path, quoting=csv.QUOTE_NONE, dtype={"clus": str}, index_col="clus")
+    table["name"] = _first_sight(table["pois"])
+    return table.rename_axis("item_id")[["name", "latitude", "longitude"]]
 
 
-def item_names(source: str | Path | None) -> pd.Series:
-    """Names by item id."""
-    if source in (*CITIES, "demo"):
-        return places(str(source))["name"]
-    return pd.Series([], pd.Index([], name="item_id"), str, name="name")
+def item_names(source: str | Path | pd.DataFrame | None, **options: Any) -> pd.Series:
+    """Names by item id; empty if none is known.
+
+    Parameters
+    ----------
+    source
+        A data set's name, a table of names (see :func:`read_names`), or a log that has a column
+        such as ``product_name``.
+    options
+        As for :func:`seqrec.load`, if ``source`` is a log.
+
+    Examples
+    --------
+    >>> item_names(pd.DataFrame({"SKU": ["007"], "Title": ["Tea"]})).to_dict()
+    {'007': 'Tea'}
+    """
+    nothing = pd.Series([], pd.Index([], name="item_id"), str, name="name")
+    if source is None or (isinstance(source, str) and source in NAMED_LOGS):
+        return places(source)["name"] if source in (*CITIES, "demo") else nothing
+    given = ReadOptions(**options).given
+    options["columns"] = {ours: given[ours] for ours in given if ours in NAMES_IN_LOG.usual}
+    try:
+        table = read_table(source, NAMES_IN_LOG, ReadOptions(**options))
+        return _names(table.ids("item_id"), table.frame["name"])
+    except MissingColumn as error:
+        if "user_id" not in error.missing:  # in a log, a bare "name" may be the user's
+            return nothing
+    try:
+        return read_names(source, encoding=options.get("encoding"), sheet=options.get("sheet"))
+    except MissingColumn:
+        return nothing
+
+
+def read_names(source: str | Path | pd.DataFrame, **options: Any) -> pd.Series:
+    """Read a table with an item id and a name or title, in any format that logs may have.
+
+    LearNext's ``PoIs-CITY.txt`` and TripBuilder's ``pois-clusters.txt`` are known. ``options`` are
+    as for :func:`seqrec.load`; the columns are ``item_id`` and ``name``.
+    """
+    try:
+        table = read_table(source, NAMES, ReadOptions(**options))
+    except MissingColumn as error:
+        if options.get("columns"):
+            raise
+        problem = f"{error.source} is no table of names: give it the header item_id,name"
+        raise MissingColumn(problem, error.source, error.missing) from None
+    names = table.frame["name"]
+    if table.source.startswith("pois-clusters"):
+        names = _first_sight(names)
+    elif table.source.startswith("PoIs-"):
+        names = names.str.replace("_", " ")
+    return _names(table.ids("item_id"), names)
+
+
+def names_of(ids: Any, names: pd.Series) -> list[str]:
+    """Each id's name, or the id itself as text where it has none.
+
+    Examples
+    --------
+    >>> names_of([7, 8], pd.Series({"7": "Tea"}))
+    ['Tea', '8']
+    """
+    ids = list(ids)
+    found = locate(names.index, ids) if len(names) else [-1] * len(ids)
+    return [str(names.iloc[at] if at >= 0 else item) for item, at in zip(ids, found, strict=True)]
+
+
+def _names(ids: pd.Series, names: pd.Series) -> pd.Series:
+    """An item that is listed twice has its first name."""
+    table = pd.DataFrame({"item_id": ids, "name": names.astype(str)}).dropna()
+    return table.drop_duplicates("item_id").set_index("item_id")["name"]
+
+
+def _first_sight(sights: pd.Series) -> pd.Series:
+    """TripBuilder merges nearby sights into one place, which we call by the first."""
+    return sights.str.replace(";.*", "", regex=True).str.replace("_", " ")

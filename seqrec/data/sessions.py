@@ -5,8 +5,10 @@ from datetime import timedelta
 import numpy as np
 import pandas as pd
 
-from seqrec.core.errors import MAX_LENGTH, SeqrecError, check_columns, check_count
+from seqrec.core.errors import MAX_LENGTH, SeqrecError, check_count
 from seqrec.core.packed import Packed, offsets_of
+from seqrec.data.logs import tidy
+from seqrec.data.reading import LOG, ReadOptions, read_table
 
 
 def sessionize(log: pd.DataFrame, gap: str | timedelta = "8h", min_length: int = 1) -> pd.DataFrame:
@@ -95,7 +97,9 @@ def _steps(opens: np.ndarray, item: np.ndarray, action: np.ndarray) -> np.ndarra
 
 
 def _checked(log: pd.DataFrame) -> pd.DataFrame:
-    check_columns("the log", log.columns, ["user_id", "item_id"])
+    if "sequence" in log.columns and "item_id" not in log.columns:
+        raise SeqrecError("this is a table of sequences already, not a log of events")
+    log = tidy(read_table(log, LOG, ReadOptions()), ReadOptions())
     if "timestamp" not in log.columns and "session_id" not in log.columns:
         raise SeqrecError(
             "the log has neither times nor session ids, so it holds no sequences: name the time "

@@ -42,7 +42,11 @@ PATTERNS = {
 DELAYS = {"cart": 90, "skip": 20, "ping": 5, "buy": 3 * 86_400, "view": 180}
 
 _DISTRICTS = ["Harbour", "Castle", "Garden", "Market", "River", "Abbey", "Mill", "Hill"]
-_SIGHTS = ["Gate", "Square", "Tower", "Museum", "Bridge", "Fountain", "Chapel", "Gallery", "Park", "Theatre", "Steps", "Library", "Arcade", "Palace", "Baths", "Terrace", "Lane", "Hall", "Well", "Observatory"]
+_SIGHTS = [
+    *("Gate", "Square", "Tower", "Museum", "Bridge", "Fountain", "Chapel", "Gallery", "Park"),
+    *("Theatre", "Steps", "Library", "Arcade", "Palace", "Baths", "Terrace", "Lane", "Hall"),
+    *("Well", "Observatory"),
+]
 
 
 class Planted(NamedTuple):

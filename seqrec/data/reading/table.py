@@ -1,0 +1,95 @@
+"""A table that remembers where its rows came from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from seqrec.core.errors import SeqrecError
+from seqrec.data.reading.columns import Schema
+
+
+@dataclass(eq=False)
+class Table:
+    """``cite`` turns a label of ``frame``'s index into words such as ``line 7``."""
+
+    frame: pd.DataFrame
+    source: str
+    cite: Callable[[int], str] = "line {}".format
+
+    def refuse(self, bad: pd.Series, problem: str, values: pd.Series | None = None) -> None:
+        """Stop at the first bad row, if there is one. Its value fills ``{}`` in ``problem``."""
+        if not bad.any():
+            return
+        first = int(bad.to_numpy(bool).argmax())
+        if values is not None:
+            problem = problem.replace("{}", repr(str(values.iloc[first])[:60]))
+        more = f" ({bad.sum():,} such rows)" if bad.sum() > 1 else ""
+        raise SeqrecError(f"{self.source}, {self.cite(bad.index[first])}{more}: {problem}")
+
+    def pick(self, schema: Schema, spaced: bool = False) -> Self:
+        """Keep the schema's columns of a table of text, and the rows that are not blank."""
+        chosen = schema.match(self.frame, self.source)
+        cells = [self.frame.iloc[:, at] for at in range(self.frame.shape[1])]
+        key = next(iter(chosen.values()))[0]
+        suspects = self.frame[
+            cells[key].str.strip().isin(["", str(self.frame.columns[key]).strip()])
+        ]
+        rest = suspects.map(str.strip)
+        header = [str(name).strip() for name in rest.columns]  # again, where files were joined
+        filler = suspects.index[(rest == "").all(axis=1) | (rest == header).all(axis=1)]
+        columns = {}
+        for ours, places in chosen.items():
+            text = joined([cells[at] for at in places])
+            text = text if schema.exact and not spaced else text.str.strip(" \t\r\n\0\xa0\ufeff")
+            columns[ours] = text.mask(text == "") if (text == "").any() else text
+        self.frame = pd.DataFrame(columns, copy=False)
+        if len(filler):
+            self.frame = self.frame.drop(filler)
+        return self
+
+    def present(self, column: str) -> pd.Series:
+        """A column in which every row has a value."""
+        self.refuse(self.frame[column].isna(), f"{column} is empty; fill it in or remove the row")
+        return self.frame[column]
+
+    def ids(self, column: str) -> pd.Series:
+        """A column of ids, none of which a spreadsheet or a float has rounded."""
+        ids = self.frame[column]
+        if ids.dtype == object:
+            nested = ids.map(type).isin([list, dict, np.ndarray])
+            self.refuse(nested, f"{column} must be one id, not {{}}; give each event a row", ids)
+            ids = ids.infer_objects()
+        rounded = f"{column} {{}} has lost digits; export the ids again, as text"
+        if ids.dtype.kind == "f":
+            self.refuse(ids.abs() >= (2**53 if ids.dtype.itemsize == 8 else 2**24), rounded, ids)
+            if (ids.dropna() % 1 == 0).all():
+                ids = ids.astype("Int64")
+        elif ids.dtype == "str" and (signed := ids.str.contains("E+", regex=False)).any():
+            self.refuse(ids[signed].str.fullmatch(r"-?\d[.,]\d+E\+[1-9]\d"), rounded, ids[signed])
+        if ids.dtype.kind in "iu" and not ids.hasnans:
+            return ids.astype(getattr(ids.dtype, "numpy_dtype", ids.dtype))
+        return ids
+
+    def numbers(self, column: str) -> pd.Series:
+        """A column of numbers, written with a decimal point or comma."""
+        cells = self.frame[column]
+        if cells.dtype.kind in "iuf":
+            return cells.astype(float)
+        text = cells.astype(str).str.strip().str.replace(",", ".", regex=False)
+        valid = text.str.fullmatch(rf"(?i){NUMBER}|nan|[-+]?inf")
+        self.refuse(~valid & text.notna(), f"{column} must be a number, not {{}}", cells)
+        return text.astype("float64[pyarrow]").astype(float)
+
+
+NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+
+
+def joined(parts: list[Any]) -> pd.Series:
+    """One column as it is, or a date and a time of day as one text."""
+    if len(parts) == 1:
+        return parts[0]
+    day = parts[0].astype(str).str.strip().str.replace(r"[ T]00:00:00$", "", regex=True)
+    return day + " " + parts[1].astype(str).str.strip()
