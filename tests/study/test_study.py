@@ -1,0 +1,218 @@
+import os
+import signal
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import seqrec
+from seqrec import FastTextSeq, Popular, Repeat, SeqrecError, run_study
+from seqrec.sequences.ngrams import NGrams
+from seqrec.study import by_model, cache, summarize_study
+
+ALL = ["I", "II", "III", "IV", "V"]
+
+
+@pytest.fixture(scope="module")
+def sequences():
+    return seqrec.sessionize(seqrec.simulate(users=150), min_length=2)
+
+
+@dataclass(eq=False)
+class Logged(Repeat):
+    """Notes each fit and each ranking in a file, and fails while the file ``stop`` exists."""
+
+    folder: Path = Path()
+
+    def note(self, what):
+        with (self.folder / "calls").open("a") as file:
+            print(what, file=file)
+
+    def _fit(self):
+        self.note("fit")
+
+    def _rank(self, histories, k):
+        if (self.folder / "stop").exists() and calls(self.folder).count("rank") == 2:
+            raise KeyboardInterrupt
+        self.note("rank")
+        return super()._rank(histories, k)
+
+
+def calls(folder):
+    return (folder / "calls").read_text().split()
+
+
+@pytest.mark.parametrize("strict", [False, True])
+@pytest.mark.parametrize("fit_on", ["corpus", "known"])
+def test_a_study_equals_the_plain_loop(sequences, strict, fit_on):
+    model, options = FastTextSeq(dim=16), {"k": 3, "variants": ["L", "bleu"]}
+    scores, lists = run_study(
+        *(sequences, {"ours": model}, ALL, ["mean", "best"]),
+        **options | {"strict": strict, "fit_on": fit_on, "with_lists": True, "shard_size": 60},
+    )
+    assert not hasattr(model, "corpus_")
+    for configuration in ALL:
+        task = seqrec.split(sequences, strict).task(configuration)
+        users = task.truth["user_id"].unique()
+        recs = FastTextSeq(dim=16).fit(getattr(task, fit_on)).recommend(task.history, 3, users)
+        listed = lists[(lists["configuration"] == configuration) & (lists["match"] == "best")]
+        assert_frame_equal(listed[recs.columns].reset_index(drop=True), recs)
+        for match in "mean", "best":
+            found = by_model(scores, configuration=configuration, match=match)["ours"]
+            assert_frame_equal(found, seqrec.evaluate(recs, task.truth, match, **options))
+
+
+@pytest.mark.parametrize("shard_size", [1, 1_000])
+def test_newcomers_get_popular_lists_or_score_zero(shard_size):
+    rows = [("old", 0), ("old", 1), ("old", 2), ("new", 3)]
+    table = pd.DataFrame(rows, columns=["user_id", "start"]).assign(sequence=[("a", "b")] * 4)
+    for newcomers, expected in ("popular", 1), ("none", 0):
+        options = {"k": 1, "newcomers": newcomers, "shard_size": shard_size}
+        scores = run_study(table, {"popular": Popular()}, "I", **options)
+        assert scores.set_index("user_id")["rougeL_f"].to_dict() == {"old": 1, "new": expected}
+
+
+def test_fits_and_ngram_tables_are_shared(sequences, tmp_path, monkeypatch):
+    count, tables = NGrams._count, []
+    monkeypatch.setattr(NGrams, "_count", lambda *args: tables.append(1) or count(*args))
+    models = {"logged": Logged(tmp_path)} | {dim: FastTextSeq(dim=dim) for dim in (4, 8)}
+    run_study(sequences, models, ALL, ["mean", "best"])
+    assert calls(tmp_path) == ["fit"] + ["rank"] * 5
+    assert len(tables) == 1
+
+
+def test_a_model_with_a_match_is_run_with_each_from_one_fit(sequences, tmp_path):
+    @dataclass(eq=False)
+    class Aiming(Logged):
+        match: str = "best"
+
+        def _rank(self, histories, k):
+            self.note(self.match)
+            return Repeat._rank(self, histories, k)
+
+    scores = run_study(sequences, {"aiming": Aiming(tmp_path)}, matches=["mean", "best", "paper"])
+    assert calls(tmp_path) == ["fit", "mean", "best", "mean"]
+    assert summarize_study(scores)["match"].tolist() == ["mean", "best", "paper"]
+
+
+def test_an_interrupted_study_resumes(sequences, tmp_path):
+    def study(**options):
+        return run_study(sequences, {"logged": Logged(tmp_path)}, ALL, with_lists=True, **options)
+
+    (tmp_path / "stop").touch()
+    with pytest.raises(KeyboardInterrupt):
+        study(cache=tmp_path / "cache")
+    (tmp_path / "stop").unlink()
+    study(cache=tmp_path / "cache")
+    assert calls(tmp_path).count("rank") == 5
+    cached = study(cache=tmp_path / "cache")
+    assert len(calls(tmp_path)) == 7
+    next((tmp_path / "cache").iterdir()).write_bytes(b"PK cut short")
+    study(cache=tmp_path / "cache")
+    assert calls(tmp_path).count("rank") == 6
+    for ours, fresh in zip(cached, study(), strict=True):
+        assert_frame_equal(ours, fresh)
+
+
+def test_a_change_of_data_parameters_or_code_is_never_served_from_the_cache(
+    sequences, tmp_path, monkeypatch
+):
+    def is_new(table=sequences, model=None, **options):
+        before = len(list(tmp_path.iterdir()))
+        run_study(table, {"model": model or seqrec.Random()}, cache=tmp_path, **options)
+        return len(list(tmp_path.iterdir())) > before
+
+    assert is_new() and not is_new()
+    parts = seqrec.split(sequences).sequences
+    tested = parts["user_id"].isin(parts["user_id"][parts["part"] == "D"])
+    for part in "ABD":
+        row = parts.index[tested & (parts["part"] == part)][0]
+        changed = parts.drop(columns="part")
+        changed.at[row, "sequence"] += changed.at[row, "sequence"][:1]
+        assert is_new(changed)
+    assert is_new(sequences.astype({"user_id": str}))
+    assert is_new(model=seqrec.Random(seed=1))
+    for option in {"k": 3}, {"matches": "best"}, {"variants": "S"}, {"strict": True}:
+        assert is_new(**option)
+    monkeypatch.setattr(cache, "SOURCE", "edited")
+    assert is_new()
+
+
+SCRIPT = """
+import sys, seqrec
+DEPTH = {depth}
+def depth():
+    return DEPTH + {extra}
+class Mine(seqrec.Repeat):
+    def _rank(self, histories, k):
+        print("ranked", {{"x", "y", "z"}} and "")
+        return super()._rank(histories, depth())
+sequences = seqrec.sessionize(seqrec.simulate(users=50))
+seqrec.run_study(sequences, {{"mine": Mine()}}, cache=sys.argv[1])
+"""
+
+
+def test_a_users_own_code_is_part_of_the_key(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["study.py", str(tmp_path)])
+    for depth, extra, ranks in (1, 0, True), (1, 0, False), (2, 0, True), (2, 1, True):
+        exec(SCRIPT.format(depth=depth, extra=extra), {"__name__": "__main__"})
+        assert ("ranked" in capsys.readouterr().out) == ranks
+
+
+def test_another_process_finds_the_cache(tmp_path):
+    command = [sys.executable, "-c", SCRIPT.format(depth=1, extra=0), tmp_path]
+    outputs = [subprocess.check_output(command, text=True).split() for _ in range(2)]
+    assert outputs == [["ranked"], []]
+
+
+def test_dask_equals_the_local_run_though_a_worker_is_killed(sequences, tmp_path):
+    from distributed import Client, LocalCluster
+
+    class Fatal(Repeat):
+        """Kills the worker process that makes its third ranking. Being local, it travels whole."""
+
+        def _rank(self, histories, k):
+            with (tmp_path / "pids").open("a") as file:
+                print(os.getpid(), file=file)
+            if len((tmp_path / "pids").read_text().split()) >= 3 and not killed.exists():
+                killed.write_text(str(os.getpid()))
+                os.kill(os.getpid(), signal.SIGKILL)
+            return super()._rank(histories, k)
+
+    killed = tmp_path / "killed"
+    models = {seed: FastTextSeq(dim=16, seed=seed) for seed in (0, 1)}
+    options = {"configurations": ["I", "II"], "shard_size": 30, "with_lists": True}
+    local = run_study(sequences, {"fatal": Repeat()} | models, **options)
+    quiet = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", **quiet) as cluster,
+        Client(cluster) as client,
+    ):
+        spread = run_study(sequences, {"fatal": Fatal()} | models, client=client, **options)
+        address, folder = cluster.scheduler_address, tmp_path / "cache"
+        by_address = run_study(sequences, models, client=address, cache=folder, **options)
+    pids = set((tmp_path / "pids").read_text().split())
+    assert killed.read_text() in pids and len(pids) > 1 and str(os.getpid()) not in pids
+    for ours, theirs in zip(local, spread, strict=True):
+        assert_frame_equal(ours, theirs, check_exact=True)
+    assert_frame_equal(run_study(sequences, models, **options)[0], by_address[0], check_exact=True)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"configurations": ["VI"]}, "unknown configuration"),
+        ({"matches": []}, "unknown match"),
+        ({"fit_on": "truth"}, "unknown fit_on"),
+        ({"models": {"class": Popular}}, "sequence models"),
+        ({"models": {}}, "sequence models"),
+        ({"cache": __file__}, "must be a folder"),
+    ],
+)
+def test_bad_arguments_are_explained(sequences, options, message):
+    with pytest.raises(SeqrecError, match=message):
+        run_study(sequences, **{"models": {"popular": Popular()}} | options)
