@@ -5,14 +5,19 @@ Ties go to the earlier candidate, and a query's result does not depend on the ot
 ``barred`` is a queries x candidates matrix whose stored cells are never returned.
 """
 
+from functools import cache, partial
+
 import numpy as np
 from numba import njit
 from scipy import sparse
+from threadpoolctl import ThreadpoolController
 
 from seqrec.core.progress import progress
+from seqrec.core.threads import in_threads
 
-_QUERIES, _CANDIDATES, _RUN = 512, 2048, 64
+_STEP, _QUERIES, _CANDIDATES, _RUN = 8192, 512, 1024, 64
 _ROUNDING = 4e-6  # more than single precision loses in a product of unit vectors
+_blas = cache(ThreadpoolController)  # finding the libraries takes longer than a small search
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -26,13 +31,19 @@ def nearest(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The highest cosines between rows of unit vectors. A query of zeros finds nothing."""
     best, scores, indptr, indices = _start(len(queries), k, barred)
+
+    def search(asking: np.ndarray, share: slice) -> None:
+        for start in range(share.start, share.stop, _QUERIES):
+            rows = asking[start : min(start + _QUERIES, share.stop)]
+            block = queries[rows]
+            for first in range(0, len(candidates), _CANDIDATES):
+                part = candidates[first : first + _CANDIDATES]
+                _sift(block @ part.T, block, part, rows, first, best, scores, indptr, indices)
+
     asking = np.flatnonzero(queries.any(axis=1))
-    for start in progress(range(0, len(asking), _QUERIES), "searching"):
-        rows = asking[start : start + _QUERIES]
-        block = queries[rows]
-        for first in range(0, len(candidates), _CANDIDATES):
-            part = candidates[first : first + _CANDIDATES]
-            _sift(block @ part.T, block, part, rows, first, best, scores, indptr, indices)
+    with _blas().limit(limits=1):  # our threads share out the sifting too
+        for step in progress(np.array_split(asking, len(asking) // _STEP + 1), "searching"):
+            in_threads(partial(search, step), len(step), _QUERIES // 2)
     return best, scores
 
 

@@ -20,7 +20,7 @@ from seqrec.core.errors import SeqrecError
 _PACKAGE = Path(__file__).parents[1]
 _LAYERS = "core", "data", "metrics", "sequences", "study"
 _LIBRARIES = "gensim", "numba", "numpy", "pandas", "scikit-learn", "scipy"
-_INSTALLED = [_PACKAGE, *map(sysconfig.get_path, ["stdlib", "platstdlib", "purelib", "platlib"])]
+_INSTALLED = [str(_PACKAGE), *map(sysconfig.get_path, ["stdlib", "purelib", "platlib"])]
 
 #: Our source as it was at import, which is the code that runs even if a file changes later.
 SOURCE = sha256(
