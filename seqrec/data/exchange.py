@@ -39,7 +39,9 @@ def write_recommendations(recs: pd.DataFrame, path: str | Path) -> None:
             rows.to_parquet(scratch, index=False)
         else:
             mark = "\t" if ".tsv" in map(str.lower, scratch.suffixes) else ","
-            rows.to_csv(scratch, sep=mark, index=False, lineterminator="\n")
+            ids = rows[["user_id", "item_id"]].select_dtypes(exclude="number").astype(str)
+            returns = any(ids[name].str.contains("\r").any() for name in ids)  # else left unquoted
+            rows.to_csv(scratch, sep=mark, index=False, lineterminator="\r\n" if returns else "\n")
 
 
 def read_recommendations(source: str | Path | pd.DataFrame, **options: Any) -> pd.DataFrame:

@@ -53,7 +53,8 @@ def fetch(*names: str) -> list[Path]:
                     f"{address} came with the wrong checksum and was discarded"
                 ) from None
             except OSError as error:
-                reason = error.strerror or type(error).__name__
+                status = getattr(getattr(error, "response", None), "status_code", None)
+                reason = error.strerror or (f"HTTP {status}" if status else type(error).__name__)
                 raise SeqrecError(
                     f"could not download {address} to {folder()} ({reason}): "
                     "check the network, and that SEQREC_DATA names a folder that you can write to"

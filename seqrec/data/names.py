@@ -8,7 +8,7 @@ import pandas as pd
 
 from seqrec.core.errors import check_choice
 from seqrec.core.ids import locate
-from seqrec.data.logs import NAMED_LOGS
+from seqrec.data.logs import NAMED_LOGS, label
 from seqrec.data.named import CITIES, stored
 from seqrec.data.reading import NAMES, MissingColumn, ReadOptions, read_table
 from seqrec.data.reading.columns import NAMES_IN_LOG
@@ -68,16 +68,18 @@ def item_names(source: str | Path | pd.DataFrame | None, **options: Any) -> pd.S
 def read_names(source: str | Path | pd.DataFrame, **options: Any) -> pd.Series:
     """Read a table with an item id and a name or title, in any format that logs may have.
 
-    LearNext's ``PoIs-CITY.txt`` and TripBuilder's ``pois-clusters.txt`` are known. ``options`` are
-    as for :func:`seqrec.load`; the columns are ``item_id`` and ``name``.
+    Two columns need no header. LearNext's ``PoIs-CITY.txt`` and TripBuilder's ``pois-clusters.txt``
+    are known. ``options`` are as for :func:`seqrec.load`;
+    the columns are ``item_id`` and ``name``.
     """
     try:
         table = read_table(source, NAMES, ReadOptions(**options))
     except MissingColumn as error:
         if options.get("columns"):
             raise
-        problem = f"{error.source} is no table of names: give it the header item_id,name"
-        raise MissingColumn(problem, error.source, error.missing) from None
+        if error.width != 2:
+            raise MissingColumn(f"{label(source)} needs a header with item_id and name") from None
+        table = read_table(source, NAMES, ReadOptions(**options | {"columns": "item_id=1,name=2"}))
     names = table.frame["name"]
     if table.source.startswith("pois-clusters"):
         names = _first_sight(names)

@@ -183,9 +183,9 @@ def _visits(rng: np.random.Generator, truth: Planted, sessions: int, length: flo
 
     lengths = 1 + rng.negative_binomial(4, 4 / (3 + length), sessions)
     offsets, session = offsets_of(lengths), np.repeat(np.arange(sessions), lengths)
-    jumps = rng.random(len(session)) > FOLLOW
-    jumps[offsets[:-1]] = True
-    leg, jumps = np.cumsum(jumps) - 1, np.flatnonzero(jumps)
+    leaves = rng.random(len(session)) > FOLLOW
+    leaves[offsets[:-1]] = True
+    leg, jumps = np.cumsum(leaves) - 1, np.flatnonzero(leaves)
     low, high = bounds[district[session[jumps]]], bounds[district[session[jumps]] + 1]
     entry = low + _tail(rng, high - low, 0.95)
     slot = _walk(entry[leg], np.arange(len(leg)) - jumps[leg], low[leg], high[leg])

@@ -15,9 +15,9 @@ from seqrec.data.reading.options import ReadOptions
 class MissingColumn(SeqrecError):
     """The table is not of the kind that was asked for."""
 
-    def __init__(self, message: str, source: str = "", missing: Sequence[str] = ()) -> None:
+    def __init__(self, message: str, missing: Sequence[str] = (), width: int = 0) -> None:
         super().__init__(message)
-        self.source, self.missing = source, missing
+        self.missing, self.width = missing, width
 
 
 def _with_id(stems: str) -> str:
@@ -98,7 +98,7 @@ class Schema:
         for ours, theirs in self.given.items():
             found = [self._find(part, names) for part in self._parts(ours, names)]
             if not all(found):
-                raise MissingColumn(f"{source} has no column {theirs!r}; it has {shown}", source)
+                raise MissingColumn(f"{source} has no column {theirs!r}; it has {shown}")
             if any(len(places) > 1 for places in found):
                 raise SeqrecError(
                     f"{source} has two columns {theirs!r}: use --columns {ours}=NUMBER"
@@ -118,8 +118,8 @@ class Schema:
             raise MissingColumn(
                 f"{source} has no {' or '.join(missing)} column among {shown}: use --columns "
                 f"{','.join(f'{ours}=NAME' for ours in missing)} (or numbers, if it has no header)",
-                source,
                 missing,
+                len(names),
             )
         return {ours: chosen[ours] for ours in self.usual if chosen[ours]}
 

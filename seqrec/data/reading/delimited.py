@@ -22,10 +22,17 @@ def read_delimited(source: Source, schema: Schema, head: list[str]) -> Table:
     rows = {mark: [_cells(line, mark) for line in head] for mark in ",;\t| "}
     found = {mark: find_header(lines, schema) for mark, lines in rows.items()}
 
-    def merit(mark: str) -> tuple[bool, bool, bool, int, int]:
+    def merit(mark: str) -> tuple[int, ...]:
         names = rows[mark][found[mark][0]]
         steady = len(names) > 1 and len(names) in map(len, rows[mark][found[mark][0] + 1 :])
-        return steady and mark != " ", *schema.score(names), steady, len(names)
+        complete, count = schema.score(names)
+        return (
+            complete and (steady or mark != " "),
+            steady and mark != " ",
+            count,
+            steady,
+            len(names),
+        )
 
     mark = max(rows, key=merit)
     (first, named), lines = found[mark], rows[mark]
@@ -44,7 +51,8 @@ def find_header(rows: Sequence[Sequence[str]], schema: Schema) -> tuple[int, boo
     if max(scores)[0]:
         return scores.index(max(scores)), True
     if schema.by_number:
-        first = next((at for at, width in enumerate(widths) if width > 1), 0)
+        last = max(int(number) for number in schema.given.values() if number.isdecimal())
+        first = next((at for at, row in enumerate(rows) if widths[at] and len(row) >= last), 0)
         return first, Schema(schema.usual, schema.required).score(rows[first])[1] > 1
     return max(range(len(rows)), key=lambda at: (widths[at], scores[at])), True
 
@@ -98,8 +106,8 @@ def _read(source: Source, mark: str, skip: int, names: list[str]) -> Table:
             for line, cells in records():
                 if len(cells) != len(names):
                     raise SeqrecError(
-                        f"{source.name}, line {line}: {len(cells)} fields where {len(names)} are "
-                        "expected; check its separators and quotation marks, or remove the row"
+                        f"{source.name}, line {line}: expected {len(names)} fields and found "
+                        f"{len(cells)}; check its separators and quotation marks, or remove the row"
                     ) from None
             raise
     if any(

@@ -38,7 +38,7 @@ _DAMAGE = (
     zlib.error,
     pa.ArrowException,
 )
-_USER_BEHAVIOR = r"(\d+[,;\t]){3}(pv|buy|cart|fav)[,;\t]-?\d+"  # Taobao's, which has no header
+_USER_BEHAVIOR = r"(?m)^(\d+[,;\t]){3}(pv|buy|cart|fav)[,;\t]-?\d+"  # Taobao's, which has no header
 _LEARNEXT_PLACE = r"([^|]*\|){4}[-\d. ]+\|[-\d. ]+"
 
 
@@ -87,20 +87,19 @@ def _read_file(source: Source, schema: Schema, options: ReadOptions) -> Table:
     lines = [line.strip() for line in head if line.strip()]
     if not lines:
         raise SeqrecError(f"{source.name} is empty")
-    if re.match(r'\{\s*("|$)|\[\s*(\{|\]|$)', lines[0]):
+    if any(re.match(r'\{\s*("|$)|\[\s*(\{|\]|$)', line) for line in lines[:2]):
         return read_json(source, array=lines[0].startswith("[")).pick(schema)
     for pattern, reader in (TRAIL, read_trails), (SESSION, read_sessions):
         if any(re.match(pattern, line) for line in lines):
             frame = reader(source)
             return _typed(frame, schema.match(frame, source.name), source.name, "line {}".format)
-    if "action" in schema.usual and re.match(_USER_BEHAVIOR, re.sub('[" ]', "", lines[0])):
+    if "action" in schema.usual and re.search(_USER_BEHAVIOR, re.sub('[" ]', "", "".join(head))):
         numbers = {"user_id": "1", "item_id": "2", "action": "4", "timestamp": "5"}
-        schema = replace(schema, given=numbers | schema.given)
+        if not any(schema.score(re.split("[,;\t]", line))[1] for line in lines):
+            schema = replace(schema, given=numbers | schema.given)
     if "name" in schema.usual and re.fullmatch(_LEARNEXT_PLACE, lines[0]):
         schema = replace(schema, given={"item_id": "1", "name": "3"})
-    if len(schema.usual) == 1 and not any(
-        schema.score(re.split("[,;\t]", line))[0] for line in lines
-    ):
+    if len(schema.usual) == 1 and not schema.score(re.split("[,;\t]", lines[0]))[0]:
         return read_ids(source).pick(schema)
     return read_delimited(source, schema, head)
 

@@ -78,8 +78,8 @@ def read_json(source: Source, array: bool) -> Table:
             rows += events
         frames.append(pd.DataFrame(rows, numbers, dtype=object).astype(str))
     frame = pd.concat(frames).fillna("")
-    if {"session", "aid", "ts", "type"} == set(frame.columns):  # OTTO's sessions span weeks
-        frame = frame.rename(columns={"session": "user_id"})
+    if {"session", "aid", "ts", "type"} <= set(frame.columns) and "user_id" not in frame.columns:
+        frame = frame.rename(columns={"session": "user_id"})  # OTTO's sessions span weeks
     lines = frame.index
     return Table(frame.reset_index(drop=True), source.name, lambda row: cite.format(lines[row]))
 

@@ -1,0 +1,127 @@
+"""Recommendations, users and names, to and from files."""
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from seqrec import SeqrecError
+from seqrec.data import (
+    item_names,
+    read_names,
+    read_recommendations,
+    read_users,
+    write_recommendations,
+)
+
+IDS = ["0108", "108", "NA", "null", "1e5", "=1+1", "#N/A", "<script>", 'a,"b"', "東京", "9" * 19]
+ITEMS = pd.DataFrame({"user_id": IDS, "rank": 1, "item_id": IDS, "score": 0.5, "source": "als"})
+LISTS = ITEMS.rename(columns={"item_id": "sequence"}).assign(sequence=[(id, "x", id) for id in IDS])
+
+
+@pytest.fixture
+def file(tmp_path):
+    def file(text, name="file.csv"):
+        (tmp_path / name).write_text(text, "utf-8")
+        return tmp_path / name
+
+    return file
+
+
+@pytest.mark.parametrize("suffix", ["csv", "csv.gz", "tsv", "XLSX", "parquet"])
+@pytest.mark.parametrize("recs", [ITEMS, LISTS], ids=["items", "sequences"])
+def test_round_trip(tmp_path, suffix, recs):
+    write_recommendations(recs, tmp_path / f"recs.{suffix}")
+    pd.testing.assert_frame_equal(read_recommendations(tmp_path / f"recs.{suffix}"), recs)
+
+
+@given(st.lists(st.text(' \t\r\n",;|a0é', min_size=1), min_size=1, max_size=4))
+def test_a_csv_holds_any_id_exactly(tmp_path_factory, ids):
+    path = tmp_path_factory.getbasetemp() / "exact.csv"
+    recs = LISTS[:1].assign(user_id=ids[0], sequence=[tuple(ids)])
+    write_recommendations(recs, path)
+    pd.testing.assert_frame_equal(read_recommendations(path), recs)
+
+
+def test_the_csv_layout(tmp_path):
+    write_recommendations(LISTS[:1], tmp_path / "recs.csv")
+    lines = (tmp_path / "recs.csv").read_text().splitlines()
+    assert lines[:2] == ["user_id,rank,position,item_id,score,source", "0108,1,1,0108,0.5,als"]
+
+
+def test_workbook_ids_are_text_cells(tmp_path):
+    write_recommendations(ITEMS.assign(user_id=2**63 - 1), tmp_path / "recs.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "recs.xlsx").active
+    assert {cell.data_type for cell in sheet["A"] + sheet["C"]} == {"s"}
+    assert (sheet["A2"].value, sheet["B2"].value) == (str(2**63 - 1), 1)
+
+
+def test_a_failed_write_leaves_the_old_file(file):
+    path = file("old", "recs.xlsx")
+    with pytest.raises(SeqrecError, match="cannot hold the item_id"):
+        write_recommendations(ITEMS.assign(item_id="a\x07"), path)
+    assert [other.read_text() for other in path.parent.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "User;Rank;Position;Item\nu;1;0;c\nu;0;1;b\nu;0;0;a\n",
+        "user, rank, position, item\nu, 1, 1, a\nu, 1, 2, b\nu, 2, 1, c\n",
+        "user,rank,item\nu,1,a\nu,1,b\nu,2,c\n",
+        "user,sequence,score\nu,\"('c',)\",0.1\nu,\"('a', 'b')\",0.9\n",
+        '{"user":"u","sequence":["a","b"]}\n{"user":"u","sequence":["c"]}\n',
+    ],
+)
+def test_other_tools_layouts(file, text):
+    recs = read_recommendations(file(text))
+    assert recs.iloc[:, :3].to_numpy().tolist() == [["u", 1, ("a", "b")], ["u", 2, ("c",)]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("user,rank,position,item\nu,1,1,a\nu,1,1,b\n", "line 3: this place"),
+        ("user,rank,item\nu,1.5,a\n", "line 2: rank must be a whole number"),
+        ("user,position,item\nu,1,a\n", "position but no rank"),
+        ("user,sequence\nu,a b\n", "line 2: write the sequence"),
+        ("user,rank\nu,1\n", "no column item_id or sequence"),
+    ],
+)
+def test_unclear_recommendations(file, text, message):
+    with pytest.raises(SeqrecError, match=message):
+        read_recommendations(file(text))
+
+
+def test_users(file):
+    assert read_users(file('\ufeff007\r\n\r\nNA\nDoe, J\n"a,b"\n007')) == [
+        "007",
+        "NA",
+        "Doe, J",
+        "a,b",
+    ]
+    assert read_users(file("user_id\n007\nDoe J\n")) == ["007", "Doe J"]
+    assert read_users(file("age;Customer ID\n30;007\n")) == ["007"]
+    assert read_users(file("ann\nuser\nbo\n")) == ["ann", "user", "bo"]
+    with pytest.raises(SeqrecError, match="empty"):
+        read_users(file("\n"))
+
+
+def test_tables_of_names(file):
+    assert item_names(file("SKU;Title\n007;$\\alpha$\n7;\n")).to_dict() == {"007": "$\\alpha$"}
+    assert read_names(file("007,Tea\n7,Jam\n")).to_dict() == {"007": "Tea", "7": "Jam"}
+    pois = file(
+        "F7 | Florence | Ponte Vecchio | Arno, Firenze | 43.76 | 11.25\n", "PoIs-FLORENCE.txt"
+    )
+    assert item_names(pois).to_dict() == {"F7": "Ponte Vecchio"}
+    with pytest.raises(SeqrecError, match="item_id and name"):
+        read_names(file("a,b,c\n1,2,3\n"))
+
+
+def test_names_in_a_log_are_the_items_never_the_users(file):
+    assert item_names(file("user,name,item,item name\nu,Ann,7,Tea\n")).to_dict() == {"7": "Tea"}
+    assert item_names(file("user,name,item\nu,Ann,7\n")).empty
+    assert item_names(file("guest,name,item\nu,Ann,7\n"), columns="user_id=guest").empty
+    assert item_names(file("1,7\n"), columns="user_id=1,item_id=2").empty
+    assert item_names("deskdrop").empty
