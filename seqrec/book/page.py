@@ -69,7 +69,7 @@ def say(**values: object) -> None:
 def record(**results: float) -> None:
     """Note headline results, unseen on the page: ``--reproduce`` lists any that move."""
     for key, value in results.items():
-        glue(RESULT + key, float(f"{value:.5g}"), display=False)
+        glue(RESULT + key, f"{value:.4e}", display=False)
 
 
 def share(key: str, shown: object) -> None:

@@ -1,0 +1,43 @@
+"""What Jupyter Book lacks here: alt text from figures, maths without a network, a repository."""
+
+import os
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from docutils import nodes
+from myst_nb.core.render import MimeData, NbElementRenderer
+
+MANIFEST = ".seqrec-files"  # marks a folder as a rendered book, and lists what we put there
+MATHJAX = Path(str(files("sphinx-mathjax-offline") / "static/mathjax/tex-svg-full.js"))
+
+
+class Renderer(NbElementRenderer):
+    """Hands the alt text of a :class:`seqrec.plots.style.Chart` on to its image."""
+
+    def render_image(self, data: MimeData) -> list[nodes.Element]:
+        images = super().render_image(data)
+        if alt := data.output_metadata.get(data.mime_type, {}).get("alt"):
+            images[0]["alt"] = alt
+        return images
+
+
+def setup(app: Any) -> dict[str, bool]:
+    app.connect("config-inited", _configure)
+    app.connect("build-finished", lambda app, _: Path(app.outdir, MANIFEST).touch())
+    return {"parallel_read_safe": True}
+
+
+def _configure(_: Any, config: Any) -> None:
+    config.html_static_path = [*config.html_static_path, str(MATHJAX)]
+    config.mathjax_path = MATHJAX.name
+    if address := os.environ.get("SEQREC_REPOSITORY"):  # the Pages workflow knows it
+        config.html_theme_options.update(
+            repository_url=address,
+            repository_branch=os.environ.get("GITHUB_REF_NAME", "main"),
+            use_repository_button=True,
+            launch_buttons={
+                "binderhub_url": "https://mybinder.org",
+                "notebook_interface": "jupyterlab",
+            },
+        )

@@ -1,0 +1,75 @@
+"""Renders one chapter as one HTML file that needs no other file and no network."""
+
+from io import StringIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import nbformat
+from docutils import nodes
+from docutils.core import publish_parts
+from docutils.writers.html5_polyglot import HTMLTranslator, Writer
+from myst_nb.docutils_ import Parser
+from nbformat import NotebookNode
+
+from seqrec.book import chapters
+from seqrec.book.extension import MATHJAX
+from seqrec.book.render import without_paths
+from seqrec.core.errors import SeqrecError
+
+
+def render_page(notebook: NotebookNode) -> str:
+    """The chapter's prose, code and outputs, with its figures, styles and maths inside."""
+    writer, problems = Writer(), StringIO()
+    writer.translator_class = _Translator
+    static = chapters.ROOT / "book" / "static"
+    with TemporaryDirectory() as images:
+        settings = {
+            "_disable_config": True,
+            "warning_stream": problems,
+            "myst_enable_extensions": ["amsmath", "colon_fence", "deflist", "dollarmath"],
+            "myst_dmath_double_inline": True,
+            "myst_all_links_external": True,
+            "nb_execution_mode": "off",
+            "nb_render_plugin": "seqrec",
+            "nb_output_folder": images,
+            "nb_append_css": False,
+            "nb_metadata_to_fm": False,
+            "image_loading": "embed",
+            "syntax_highlight": "none",
+            "math_output": f"MathJax {MATHJAX.name}",
+            "stylesheet_path": [str(static / name) for name in ("book.css", "page.css")],
+        }
+        source = nbformat.writes(without_paths(notebook))
+        parts = publish_parts(source, parser=Parser(), writer=writer, settings_overrides=settings)
+    if problems.getvalue():
+        raise SeqrecError(f"the chapter did not render: {problems.getvalue()}")
+    return str(parts["whole"])
+
+
+class _Translator(HTMLTranslator):
+    """Folds hidden cells, and keeps links and scripts from pointing outside the file."""
+
+    math_header: list[str]
+
+    def depart_document(self, node: Any) -> None:
+        if self.math_header:
+            only_formulas = "{options: {enableMenu: false, ignoreHtmlClass: 'pasted-text|seqrec'}}"
+            script = MATHJAX.read_text("utf-8")
+            self.math_header = [f"<script>MathJax = {only_formulas};{script}</script>"]
+        super().depart_document(node)
+
+    def visit_container(self, node: Any) -> None:
+        if "tag_hide-cell" in node["classes"]:
+            self.body.append("<details><summary>Show the code</summary>")
+        super().visit_container(node)
+
+    def depart_container(self, node: Any) -> None:
+        super().depart_container(node)
+        if "tag_hide-cell" in node["classes"]:
+            self.body.append("</details>")
+
+    def visit_reference(self, node: Any) -> None:
+        if Path(node.get("refuri", "").partition("#")[0]).suffix in {".ipynb", ".md"}:
+            raise nodes.SkipDeparture  # another page of the book: its text alone
+        super().visit_reference(node)
