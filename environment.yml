@@ -1,0 +1,12 @@
+# For conda and for Binder: conda env create -f environment.yml, in the checkout.
+name: seqrec
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11,<3.14
+  - jupyterlab
+  - pip
+  - pip:
+      - implicit>=0.7.3,<0.8
+      - -e .  # pyproject.toml lists the rest
