@@ -50,8 +50,8 @@ def read_recommendations(source: str | Path | pd.DataFrame, **options: Any) -> p
     Parameters
     ----------
     source
-        A user and an item a row. With ``rank`` and ``position`` the rows are steps of sequences;
-        so are rows that share a user and a rank. A column ``sequence`` of lists also serves.
+        A user and an item a row. With ``rank`` and ``position`` the rows are steps of sequences,
+        and without ``position`` single items. A column ``sequence`` of lists also serves.
         Without ``rank``, a user's rows are ranked by ``score``, or else as they come.
     options
         As for :func:`seqrec.load`.
@@ -103,7 +103,7 @@ def read_recommendations(source: str | Path | pd.DataFrame, **options: Any) -> p
     table.refuse(again, "this place in the user's list is taken already; keep one list a user")
     order = keys.sort_values(["user", "rank", "position"]).index
     recs, opens = recs.loc[order], ~keys.loc[order].duplicated(["user", "rank"]).to_numpy()
-    if content == "item_id" and ("position" in has or shared.any()):
+    if content == "item_id" and "position" in has:
         codes, items = pd.factorize(recs["item_id"])
         steps = Packed(codes, offsets_of(np.bincount(np.cumsum(opens) - 1))).unpack(items)
         recs = recs[opens].rename(columns={"item_id": "sequence"})

@@ -79,7 +79,8 @@ def read_names(source: str | Path | pd.DataFrame, **options: Any) -> pd.Series:
             raise
         if error.width != 2:
             raise MissingColumn(f"{label(source)} needs a header with item_id and name") from None
-        table = read_table(source, NAMES, ReadOptions(**options | {"columns": "item_id=1,name=2"}))
+        options["columns"] = "item_id=1,name=2"
+        table = read_table(source, NAMES, ReadOptions(**options))
     names = table.frame["name"]
     if table.source.startswith("pois-clusters"):
         names = _first_sight(names)

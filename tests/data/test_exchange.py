@@ -69,7 +69,6 @@ def test_a_failed_write_leaves_the_old_file(file):
     [
         "User;Rank;Position;Item\nu;1;0;c\nu;0;1;b\nu;0;0;a\n",
         "user, rank, position, item\nu, 1, 1, a\nu, 1, 2, b\nu, 2, 1, c\n",
-        "user,rank,item\nu,1,a\nu,1,b\nu,2,c\n",
         "user,sequence,score\nu,\"('c',)\",0.1\nu,\"('a', 'b')\",0.9\n",
         '{"user":"u","sequence":["a","b"]}\n{"user":"u","sequence":["c"]}\n',
     ],
@@ -92,6 +91,11 @@ def test_other_tools_layouts(file, text):
 def test_unclear_recommendations(file, text, message):
     with pytest.raises(SeqrecError, match=message):
         read_recommendations(file(text))
+
+
+def test_items_with_tied_ranks_stay_items(file):
+    recs = read_recommendations(file("user,rank,item\nu,2,c\nu,1,b\nu,1,a\n"))
+    assert recs["item_id"].tolist() == ["b", "a", "c"]
 
 
 def test_users(file):

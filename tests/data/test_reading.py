@@ -308,8 +308,9 @@ FORMATS = {
         "12",
     ),
     "rees46": (
-        "event_time,event_type,product_id,category_id,category_code,brand,price,user_id,user_session\n"
-        "2024-01-02 10:00:00 UTC,view,11,2,,,1.5,5,a-b\n2024-01-02 10:01:00 UTC,cart,12,2,x,y,1,5,\n",
+        "event_time,event_type,product_id,category_id,category_code,brand,price,user_id,"
+        "user_session\n2024-01-02 10:00:00 UTC,view,11,2,,,1.5,5,a-b\n"
+        "2024-01-02 10:01:00 UTC,cart,12,2,x,y,1,5,\n",
         "5",
         "12",
     ),

@@ -31,6 +31,7 @@ def read_delimited(source: Source, schema: Schema, head: list[str]) -> Table:
             steady and mark != " ",
             count,
             steady,
+            len(names) > 1 and mark != " ",
             len(names),
         )
 
