@@ -5,6 +5,7 @@ from seqrec.data.holdout import Holdout, cut_at, has_times, hold_out, rolling_cu
 from seqrec.data.logs import NAMED_LOGS, label, load
 from seqrec.data.named import DATASETS, fetch
 from seqrec.data.names import item_names, names_of, places, read_names
+from seqrec.data.profile import cautions, describe_log, likely_target, sample_users
 from seqrec.data.reading import ReadOptions
 from seqrec.data.sessions import sessionize
 from seqrec.data.simulator import Planted, planted, simulate
@@ -19,12 +20,15 @@ __all__ = [
     "ReadOptions",
     "Split",
     "Task",
+    "cautions",
     "cut_at",
+    "describe_log",
     "fetch",
     "has_times",
     "hold_out",
     "item_names",
     "label",
+    "likely_target",
     "load",
     "names_of",
     "places",
@@ -33,6 +37,7 @@ __all__ = [
     "read_recommendations",
     "read_users",
     "rolling_cuts",
+    "sample_users",
     "sessionize",
     "simulate",
     "split",

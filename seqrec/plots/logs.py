@@ -1,0 +1,82 @@
+"""What a log looks like."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
+from matplotlib.ticker import MaxNLocator
+
+from seqrec.plots.style import BLUE, GREEN, GREY, ORANGE, Chart, chart, shorten, styled
+
+
+@styled
+def log_profile(log: pd.DataFrame, sequences: pd.DataFrame | None = None) -> Chart:
+    """How events spread over users and items and, where known, over time and sequences."""
+    timed, cut = "timestamp" in log.columns, sequences is not None and len(sequences) > 0
+    count = 2 + timed + cut
+    alt = "Panels that show how the log's events are spread over its users and items."
+    figure, axes = chart(alt, (count + 1) // 2, 2, 2.5 * ((count + 1) // 2))
+    panels = iter(axes.flat)
+    for kind, most in ("user", "active"), ("item", "popular"):
+        events = log[f"{kind}_id"].value_counts().to_numpy()
+        rank = np.unique(np.geomspace(1, len(events), 300).round().astype(int))
+        ax = next(panels)
+        ax.loglog(rank, events[rank - 1], ".-" if len(rank) < 20 else "-")
+        ax.set(title=f"Events by {kind}", xlabel=f"{kind}s, most {most} first", ylabel="events")
+        ax.set(xlim=(0.8, max(12, 1.2 * len(events))), ylim=(0.8, max(12, 1.5 * events[0])))
+    if timed:
+        _over_time(ax := next(panels), [log["timestamp"]], color=BLUE)
+        ax.set(title="Events over time", ylabel="events")
+    if sequences is not None and cut:
+        lengths = sequences["sequence"].map(len)
+        last = int(np.clip(lengths.quantile(0.99), 4, 40))
+        shares = lengths.clip(upper=last).value_counts()
+        (ax := next(panels)).bar(shares.index, shares, color=BLUE)
+        ax.set(title="Sequence lengths", xlabel=f"items ({last}: or more)", ylabel="sequences")
+        ax.set_xlim(0.3, last + 0.7)
+        ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    for ax in panels:
+        ax.remove()
+    return figure
+
+
+@styled
+def top_items(events: pd.Series) -> Chart:
+    """A bar for each name in the index, as long as its number of events."""
+    alt = "Bar chart of the number of events on each of the most frequent items."
+    figure, ax = chart(alt, height=0.8 + 0.26 * len(events))
+    ax.bar_label(ax.barh(range(len(events)), events, color=BLUE), fmt="{:,.0f}", padding=3)
+    ax.set_yticks(range(len(events)), [shorten(name) for name in events.index])
+    ax.set(xlabel="events", ylim=(len(events) - 0.5, -0.5), xlim=(0, 1.15 * events.max()))
+    return figure
+
+
+@styled
+def split_timelines(splits: dict[str, pd.DataFrame]) -> Chart:
+    """For each title, when the sequences of each part start; the tables are ``Split.sequences``."""
+    alt = "Sequences over time, coloured by whether they are known to the models or hidden."
+    figure, axes = chart(alt, 1, len(splits), 2.8, sharey=True, squeeze=False)
+    parts = {"known: A": ["A"], "known: B": ["B"], "hidden: C and D": ["C", "D"]}
+    for ax, (title, table) in zip(axes.flat, splits.items(), strict=True):
+        starts = [table["start"][table["part"].isin(part)] for part in parts.values()]
+        _over_time(ax, starts, color=[GREY, GREEN, ORANGE], label=list(parts))
+        ax.set_title(title)
+    axes[0, 0].set_ylabel("sequences")
+    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    return figure
+
+
+def _over_time(ax: Any, groups: list[pd.Series], **style: Any) -> None:
+    """A stacked histogram. Times far from the rest, from wrong clocks, are outside its range."""
+    dated = groups[0].dtype.kind == "M"
+    values = [date2num(group.to_numpy()) if dated else group.to_numpy() for group in groups]
+    every = np.concatenate(values)
+    low, high = np.quantile(every, [0.005, 0.995], method="nearest")
+    near = every[np.abs(every - (low + high) / 2) <= 0.55 * (high - low) + 1]
+    ax.hist(values, 40, (near.min(), near.max()), stacked=True, **style)
+    ax.set_xlabel("date (UTC)" if dated else "row of the log")
+    locator = AutoDateLocator(minticks=2, maxticks=6) if dated else MaxNLocator(3)
+    ax.xaxis.set_major_locator(locator)
+    if dated:
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
