@@ -177,6 +177,18 @@ class Activity:
         np.maximum.at(now, self.user, self.time)
         return now[self.user] - self.time
 
+    def cell_ages(self, end: float) -> np.ndarray:
+        """The least of :meth:`ages` in each cell."""
+        age = np.full(len(self.keys), np.inf)
+        np.minimum.at(age, self.cell, self.ages(end))
+        return age
+
+    def find(self, user: np.ndarray, item: np.ndarray) -> np.ndarray:
+        """The cell of each (user, item) pair, or -1."""
+        keys = user * len(self.items) + item
+        cell = np.searchsorted(self.keys, keys)
+        return np.where(np.append(self.keys, -1)[cell] == keys, cell, -1)
+
     @cached_property
     def _cells(self) -> tuple[np.ndarray, np.ndarray]:
         keys = self.user.astype(np.int64) * len(self.items) + self.item

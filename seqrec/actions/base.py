@@ -94,7 +94,7 @@ class ActionModel(Model):
         histories = self._histories(history, users)
         barred = histories.matrix(histories.done | bool(untouched))
         picks = self._rank(histories, barred, k)
-        fill = self._leaders(self.popular_, self.share_, barred, k, picks)
+        fill = first_free(self.popular_, self.share_, barred, k, picks)
         both = Picks.join([picks, fill])
         rows = np.argsort(both.user, kind="stable")
         both = both.take(rows)
@@ -124,15 +124,20 @@ class ActionModel(Model):
         self._check_fitted()
         return Activity.of_history(history, self.items_, self.actions_, users)
 
-    @staticmethod
-    def _leaders(
-        order: np.ndarray, score: np.ndarray, barred: sparse.csr_matrix, k: int, have: Picks
-    ) -> Picks:
-        """The first items of ``order`` that bring each user's list up to ``k``."""
-        short = k - np.bincount(have.user, minlength=barred.shape[0])
-        tried = np.minimum(k + np.diff(barred.indptr), len(order)) * (short > 0)
-        item = order[ranges(np.zeros_like(tried), tried)]
-        picks = Picks(np.repeat(np.arange(len(tried)), tried), item, score[item])
-        listed = sparse.csr_matrix((np.ones(len(have.user)), have[:2]), shape=barred.shape)
-        picks = picks.outside(barred).outside(listed)
-        return picks.take(picks.ranks() < short[picks.user])
+
+def first_free(
+    order: np.ndarray,
+    score: np.ndarray,
+    barred: sparse.csr_matrix,
+    k: int,
+    have: Picks | None = None,
+) -> Picks:
+    """The first items of ``order`` that bring what each user has up to ``k``."""
+    have = Picks.join([]) if have is None else have
+    short = k - np.bincount(have.user, minlength=barred.shape[0])
+    tried = np.minimum(k + np.diff(barred.indptr), len(order)) * (short > 0)
+    item = order[ranges(np.zeros_like(tried), tried)]
+    picks = Picks(np.repeat(np.arange(len(tried)), tried), item, score[item])
+    listed = sparse.csr_matrix((np.ones(len(have.user)), have[:2]), shape=barred.shape)
+    picks = picks.outside(barred).outside(listed)
+    return picks.take(picks.ranks() < short[picks.user])

@@ -89,6 +89,12 @@ class Factors(Storable):
         picks = Picks(np.repeat(served, k), item.ravel(), score.ravel())
         return picks.take(picks.score > np.finfo(np.float32).min)  # implicit's mark for barred
 
+    def score(self, users: np.ndarray, user: np.ndarray, item: np.ndarray) -> np.ndarray:
+        """x.y for some pairs of a row of ``solve`` and an item."""
+        parts = np.array_split(np.arange(len(user)), len(user) * users.shape[1] * 8 // BLOCK + 1)
+        dots = [np.einsum("ij,ij->i", users[user[at]], self.basis[item[at]]) for at in parts]
+        return np.concatenate(dots)
+
 
 def _plus_identity(matrices: np.ndarray) -> np.ndarray:
     np.einsum("...ii->...i", matrices)[:] += 1

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from seqrec.actions.activity import Activity
-from seqrec.actions.base import ActionModel, Picks
+from seqrec.actions.base import ActionModel, Picks, first_free
 from seqrec.data.holdout import duration
 
 
@@ -32,9 +32,7 @@ class Trending(ActionModel):
 
     def _rank(self, histories: Activity, barred: sparse.csr_matrix, k: int) -> Picks:
         order = self.popular_[np.argsort(-self.recent_[self.popular_], kind="stable")]
-        return self._leaders(
-            order[self.recent_[order] > 0], self.recent_, barred, k, Picks.join([])
-        )
+        return first_free(order[self.recent_[order] > 0], self.recent_, barred, k)
 
 
 @dataclass(eq=False)

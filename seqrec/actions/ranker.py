@@ -1,0 +1,88 @@
+"""From features to log-odds: a linear model that starts from common sense, and trees on top."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+from seqrec.actions.logistic import fit_logistic
+from seqrec.core.archive import Storable
+from seqrec.core.trees import Trees
+
+#: The weights before any data. With only a handful of target actions, they are the model.
+COMMON_SENSE = {
+    "own actions: evidence": 0.7,
+    "recency: age": -0.15,
+    "recency: items since": -0.2,
+    "popularity: all": 0.1,
+    "popularity: target": 0.1,
+    "trend: all, 16": 0.1,
+    "trend: all, 64": 0.1,
+    "factors: score": 0.5,
+    "similar items: touched, evidence": 0.3,
+    "similar items: followed, lately": 0.3,
+}
+PRECISION = 60.0  # of the prior on the weight of a standardized feature
+TREES_FROM, TREES_HALF = 200, 1_500  # positive examples at which trees start, and have half the say
+
+
+@dataclass(eq=False)
+class Ranker(Storable):
+    """Log-odds for one kind of candidate."""
+
+    typical: np.ndarray  # the mean of each feature
+    weights: np.ndarray
+    intercept: float
+    trees: Trees | None
+    trust: float  # the trees' share of the result
+    offset: float  # undoes the sampling of negative examples
+
+    @classmethod
+    def fit(
+        cls,
+        rows: np.ndarray,
+        hit: np.ndarray,
+        names: list[str],
+        kept: float,
+        guess: float,
+        seed: int,
+    ) -> "Ranker":
+        """Learn from all positive rows and the share ``kept`` of the negative ones.
+
+        ``guess`` is the log-odds of a typical row before any data.
+        """
+        typical = rows.sum(axis=0, dtype=float) / max(len(rows), 1)
+        design = np.column_stack([rows - typical, np.ones(len(rows))])
+        spread = np.sqrt(np.einsum("ij,ij->j", design, design)[:-1] / max(len(rows), 1))
+        prior = np.array([*(COMMON_SENSE.get(name, 0) for name in names), guess - np.log(kept)])
+        precision = np.append(PRECISION * spread.clip(0.1) ** 2, 0.5)
+        fitted, _ = fit_logistic(design, hit.astype(float), np.ones(len(hit)), precision, prior)
+        weights = fitted[:-1]
+        intercept = float(fitted[-1] - (weights * typical).sum())
+        ranker = cls(typical, weights, intercept, None, 0.0, float(np.log(kept)))
+        if (examples := min(hit.sum(), (~hit).sum())) >= TREES_FROM:
+            booster = HistGradientBoostingClassifier(
+                max_iter=int(np.clip(np.sqrt(examples), 50, 200)),
+                learning_rate=0.08 if examples < 10_000 else 0.06,
+                max_depth=6 if examples > 5_000 else 4,
+                min_samples_leaf=100,
+                l2_regularization=10,
+                max_features=0.3,
+                max_bins=63,
+                early_stopping=False,
+                random_state=seed,
+            )
+            ranker.trees = Trees.of(booster.fit(ranker._with_linear(rows), hit))
+            ranker.trust = float(examples / (examples + TREES_HALF))
+        return ranker
+
+    def odds(self, rows: np.ndarray) -> np.ndarray:
+        rows = self._with_linear(rows)
+        odds = rows[:, -1].astype(float)
+        if self.trees is not None:
+            odds += self.trust * (self.trees.raw(rows) - odds)
+        return odds + self.offset
+
+    def _with_linear(self, rows: np.ndarray) -> np.ndarray:
+        linear = np.einsum("ij,j->i", rows, self.weights) + self.intercept
+        return np.column_stack([rows, linear.astype(np.float32)])
