@@ -41,6 +41,7 @@ from seqrec import data, plots
 from seqrec.book import report
 from seqrec.book.page import note, record, say, table
 from seqrec.core.errors import MAX_K, check_choice, check_count
+from seqrec.core.ids import locate
 from seqrec.data.holdout import check_target, has_times, hold_out
 from seqrec.study import by_model
 
@@ -71,10 +72,9 @@ table(data.describe_log(log, sequences))
 counts = log["item_id"].value_counts()
 for sentence in data.cautions(log, sequences):
     display(note(sentence))
-if names is not None and (
-    nameless := (~counts.index.astype(str).isin(item_names.index.astype(str))).mean()
-):
-    display(note(f"The table of names lacks {nameless:.0%} of the items; those show their ids."))
+nameless = (locate(item_names.index, counts.index) < 0).sum()
+if names is not None and nameless:
+    display(note(f"The table of names lacks {nameless:,} of the items; those show their ids."))
 plots.log_profile(log, sequences)
 
 # %% [markdown]
@@ -198,6 +198,10 @@ else:
 # Where a log tells actions apart, one of them is the **target**, such as a purchase, and the
 # others are evidence about it. [The second paper](multi_action.ipynb) is about using that
 # evidence. {glue:text}`target_choice`
+#
+# `popular`, `trending` and `own` (items that the user has already touched) are plain rules. `als`
+# learns from the target alone, and `mmf` from all actions. [`hybrid`](hybrid.ipynb) adds their
+# order, and [`learned`](learned.ipynb) is our own. Without times, `trending` and `hybrid` sit out.
 
 # %% tags=["hide-input"]
 items, evidence = report.Part("The choice of items"), report.Part("The actions' effects")
@@ -207,31 +211,17 @@ if goal is None:
 else:
     display(table(log["action"].value_counts().head(20).rename("events")))
 
-# %% [markdown]
-# ### Which actions predict the target?
-#
-# An action to the right of zero makes the target more likely on the same item, all other actions
-# being equal; one to the left is evidence against. These are
-# [associations, not causes](action_effects.ipynb).
-
 # %% tags=["hide-input"]
 effects = evidence.run(seqrec.actions.action_effects, studied, goal) if items else None
 if effects is not None:
     single = effects[effects["kind"] == "action"].set_index("pattern").head(20)
     alt = "The effect of each action on the target, as a log odds ratio with its 95% interval."
-    display(plots.dots(single, value="effect", xlabel="effect on the target (log odds)", alt=alt))
-elif not items:
-    display(note("This log has no actions to compare."))
-
-# %% [markdown]
-# ### Which model finds the target items?
-#
-# {glue:text}`hiding` Each model ranks {glue:text}`k` items a user. The score, NDCG, is 1 if the
-# hidden items top the list and 0 if none is in it.
-#
-# `popular`, `trending` and `own` (items that the user has already touched) are plain rules. `als`
-# learns from the target alone, and `mmf` from all actions. [`hybrid`](hybrid.ipynb) adds their
-# order, and [`learned`](learned.ipynb) is our own. Without times, `trending` and `hybrid` sit out.
+    caption = (
+        "An action to the right of zero makes the target more likely on the same item, all other "
+        "actions being equal. One to the left is evidence against. These are not proven causes."
+    )
+    xlabel = "effect on the target (log odds ratio)"
+    display(note(caption), plots.dots(single, value="effect", xlabel=xlabel, alt=alt))
 
 # %% tags=["hide-input"]
 held = items.run(hold_out, studied, goal, seed)
@@ -246,34 +236,46 @@ if len(ranked) < 2:
     items.stop("too little comes before the hidden actions to learn from")
 
 # %% tags=["hide-input"]
-action_verdict = items.obstacle
 if items:
     found = {
         name: seqrec.evaluate_items(recs, held.truth, k, held.train)
         for name, recs in ranked.items()
     }
     ranking = seqrec.compare(found, "ndcg")
-    action_verdict = f"The target is {goal}. " + report.verdict(
-        ranking, held.truth["user_id"].nunique(), "NDCG"
+    hidden = (
+        "The last fifth of the target actions is hidden, with everything else from then on; "
+        "users and items that first appear after that are not scored."
+        if has_times(studied)
+        else "One target action of each user is hidden, at random."
+    )
+    caption = (
+        f"{hidden} Each model ranks {k} items a user. The score, NDCG, is 1 if the hidden items "
+        "top the list and 0 if none is in it."
     )
     alt = "Each item model's mean NDCG with its 95% interval."
-    display(plots.dots(ranking, xlabel=f"NDCG at {k}", alt=alt))
-    display(table(report.leaderboard(ranking, "NDCG")), note(action_verdict))
-else:
-    display(note("There are no models to compare."))
+    display(note(caption), plots.dots(ranking, xlabel=f"NDCG at {k}", alt=alt))
 
-# %% [markdown]
-# Reminding users of an item that they have already seen is easier than finding a new one. The hit
-# rate, the share of users whose list holds a hidden item, shows the two apart.
+# %% tags=["hide-input"]
+action_verdict = items.obstacle
+if items:
+    outcome = report.verdict(ranking, held.truth["user_id"].nunique(), "NDCG")
+    action_verdict = f"The target is {goal}. {outcome}"
+    display(table(report.leaderboard(ranking, "NDCG")), note(outcome))
 
 # %% tags=["hide-input"]
 if items:
     kinds = {"hr": "all items", "hr_seen": "seen before", "hr_unseen": "new to the user"}
     rates = pd.DataFrame({name: found[name][list(kinds)].mean() for name in ranking.index}).T
-    display(table(rates.rename(columns=kinds).dropna(axis=1).rename_axis("model"), 3))
+    caption = (
+        "Reminding users of an item that they have seen is easier than finding a new one. The hit "
+        "rate, the share of users whose list holds a hidden item, shows the two apart."
+    )
+    rates = rates.rename(columns=kinds).dropna(axis=1).rename_axis("model")
+    display(note(caption), table(rates, 3))
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 if items:
+    display(note(f"These are the first items that {ranking.index[0]} picks for random test users."))
     display(table(report.item_examples(held.truth, ranked[ranking.index[0]], item_names, seed)))
 
 # %% [markdown]
@@ -305,10 +307,6 @@ matching = {
     "best": "Each hidden sequence is set against its closest match in the list.",
     "mean": "Each hidden sequence is set against every sequence in the list.",
 }
-hiding = {
-    True: "The last fifth of the target actions is hidden, with everything else from then on.",
-    False: "One target action of each user is hidden, at random.",
-}
 assumed = f"The report assumes that the target is {goal}; --target ACTION chooses another."
 first_paper = second_paper = "It cannot tell."
 if paper:
@@ -320,7 +318,7 @@ if items:
 say(
     log_name=data.label(dataset), events=len(log), users=log["user_id"].nunique(), items=len(counts)
 )
-say(k=k, gap=gap, matching=matching[match], hiding=hiding[bool(has_times(studied))])
-say(target_choice=assumed if goal != target else f"Here the target is {goal or 'not known'}.")
+say(k=k, gap=gap, matching=matching[match])
+say(target_choice=assumed if goal != target else f"The target is {goal}." if goal else "")
 say(sequence_verdict=sequence_verdict, action_verdict=action_verdict)
 say(first_paper=first_paper, second_paper=second_paper)

@@ -88,7 +88,9 @@ def verdict(board: pd.DataFrame, users: int, metric: str) -> str:
             f"{gap['difference_high']:#.2g} to {gap['difference_low']:#.2g})."
         )
     if "popular" in rest.index and "popular" not in tied and rest.loc["popular", "mean"] > 0:
-        text += f" It scores {best / rest.loc['popular', 'mean']:.1f} times what popular does."
+        text += (
+            f" {leader} scores {best / rest.loc['popular', 'mean']:.1f} times what popular does."
+        )
     return text + " With so few users, take this as a hint." * (users < FEW_USERS)
 
 

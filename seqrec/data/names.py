@@ -55,10 +55,10 @@ def item_names(source: str | Path | pd.DataFrame | None, **options: Any) -> pd.S
     options["columns"] = {ours: given[ours] for ours in given if ours in NAMES_IN_LOG.usual}
     try:
         table = read_table(source, NAMES_IN_LOG, ReadOptions(**options))
-        return _names(table.ids("item_id"), table.frame["name"])
-    except MissingColumn as error:
-        if "user_id" not in error.missing:  # in a log, a bare "name" may be the user's
-            return nothing
+        names = table.frame.get("name")  # never a bare "name", which in a log may be the user's
+        return nothing if names is None else _names(table.ids("item_id"), names)
+    except MissingColumn:
+        pass
     try:
         return read_names(source, encoding=options.get("encoding"), sheet=options.get("sheet"))
     except MissingColumn:

@@ -33,7 +33,7 @@ def log_profile(log: pd.DataFrame, sequences: pd.DataFrame | None = None) -> Cha
         last = int(np.clip(lengths.quantile(0.99), 4, 40))
         shares = lengths.clip(upper=last).value_counts()
         (ax := next(panels)).bar(shares.index, shares, color=BLUE)
-        ax.set(title="Sequence lengths", xlabel=f"items ({last}: or more)", ylabel="sequences")
+        ax.set(title="Sequence lengths", xlabel=f"items (last bar: {last}+)", ylabel="sequences")
         ax.set_xlim(0.3, last + 0.7)
         ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     for ax in panels:
@@ -73,8 +73,8 @@ def _over_time(ax: Any, groups: list[pd.Series], **style: Any) -> None:
     values = [date2num(group.to_numpy()) if dated else group.to_numpy() for group in groups]
     every = np.concatenate(values)
     low, high = np.quantile(every, [0.005, 0.995], method="nearest")
-    near = every[np.abs(every - (low + high) / 2) <= 0.55 * (high - low) + 1]
-    ax.hist(values, 40, (near.min(), near.max()), stacked=True, **style)
+    near = every[np.abs(every - (low + high) / 2) <= 0.75 * (high - low) + 1]
+    ax.hist(values, 40, range=(near.min(), near.max()), stacked=True, **style)
     ax.set_xlabel("date (UTC)" if dated else "row of the log")
     locator = AutoDateLocator(minticks=2, maxticks=6) if dated else MaxNLocator(3)
     ax.xaxis.set_major_locator(locator)

@@ -15,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seqrec import SeqrecError, load
+from seqrec.data import item_names
 
 CLEAN = """user_id,item_id,timestamp,action
 ann,0108,2024-01-02 10:00:00,view
@@ -83,8 +84,9 @@ SAVED = {
 
 
 @pytest.mark.parametrize("habit", SAVED)
-def test_saving_habits_change_nothing(read, habit):
+def test_saving_habits_change_nothing(read, tmp_path, habit):
     pd.testing.assert_frame_equal(read(SAVED[habit]), EXPECTED)
+    assert item_names(tmp_path / "log.csv").empty
 
 
 def test_zip_from_a_mac_and_parquet_in_parts(tmp_path):
@@ -124,6 +126,7 @@ def test_workbooks(tmp_path):
     rows = [["Report"], [], list(EXPECTED), *EXPECTED.replace("108", 108).to_numpy().tolist()]
     path = workbook(tmp_path / "a.xlsx", notes=[["Read me"]], may=rows)
     pd.testing.assert_frame_equal(load(path), EXPECTED)
+    assert item_names(path).empty
     workbook(path, may=rows[:4], june=rows)
     with pytest.raises(SeqrecError, match=r"'may' or 'june'.*--sheet"):
         load(path)
@@ -237,6 +240,7 @@ BAD = [
     ("user,user,item\na,b,c\n", r"column 1\) or 'user' \(column 2"),
     ("guest,item\na,b\n", "no user_id column among 'guest', 'item'.*--columns user_id=NAME"),
     ("user,item,Zeit\na,b,2024-01-02\n", "--columns timestamp=Zeit"),
+    ("user,item,loggedTime\na,b,1704189600\n", "--columns timestamp=loggedTime"),
     ("Title\n\nuser,item\na,b\n\n \n,\na,\n", "line 8: item_id is empty"),
     ('user,item,note\na,b,"x\ny"\n,b,z\n,b,z\n', r"line 4 \(2 such rows\): user_id is empty"),
     ("user,item\na,b\n\na,b,c\n", "line 4: expected 2 fields and found 3"),
@@ -332,10 +336,11 @@ FORMATS = {
 
 @pytest.mark.parametrize("name", FORMATS)
 @pytest.mark.parametrize("save", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n\r\n")])
-def test_research_formats(read, name, save):
+def test_research_formats(read, tmp_path, name, save):
     text, user, item = FORMATS[name]
     log = read(save(text))
     assert len(log) == 2
+    assert item_names(tmp_path / "log.csv").empty
     assert log.iloc[1, :3].tolist() == [user, item, pd.Timestamp("2024-01-02 10:01")]
     assert ("action" in log) == (name in {"retailrocket", "rees46", "userbehavior", "otto"})
     assert ("session_id" in log) == (name in {"learnext", "30music", "rees46"})

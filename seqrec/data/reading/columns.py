@@ -15,9 +15,9 @@ from seqrec.data.reading.options import ReadOptions
 class MissingColumn(SeqrecError):
     """The table is not of the kind that was asked for."""
 
-    def __init__(self, message: str, missing: Sequence[str] = (), width: int = 0) -> None:
+    def __init__(self, message: str, width: int = 0) -> None:
         super().__init__(message)
-        self.missing, self.width = missing, width
+        self.width = width
 
 
 def _with_id(stems: str) -> str:
@@ -55,6 +55,7 @@ _ACTION = (
 )
 _NAME = ("itemname|productname|trackname|songname|placename|poiname|venuename", "name|title|label")
 _DATE = r"\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})"
+_TIMELY = r"(?i)time|date|stamp|epoch|start|[ _](at|on|ts)$"
 _CLOCK = r"\s*\d\d?:\d\d"
 
 
@@ -118,7 +119,6 @@ class Schema:
             raise MissingColumn(
                 f"{source} has no {' or '.join(missing)} column among {shown}: use --columns "
                 f"{','.join(f'{ours}=NAME' for ours in missing)} (or numbers, if it has no header)",
-                missing,
                 len(names),
             )
         return {ours: chosen[ours] for ours in self.usual if chosen[ours]}
@@ -136,6 +136,11 @@ class Schema:
                 return dates + clocks
         if len(places) > 1:
             raise _ambiguous(source, "timestamp", places, names)
+        dates += [
+            at
+            for at, name in enumerate(names)
+            if re.search(_TIMELY, name) and head.iloc[:, at].str.match(r"\s*1\d{9}").any()
+        ]
         if dates and not places:
             raise SeqrecError(
                 f"{source}: if the column {names[dates[0]]!r} holds the events' times, use "
@@ -188,7 +193,7 @@ LOG = Schema(
 NAMES = Schema(
     {"item_id": (*_ITEM[:2], "id|clus"), "name": (*_NAME, "description|pois")}, ("item_id", "name")
 )
-NAMES_IN_LOG = Schema({"user_id": _USER, "item_id": _ITEM, "name": _NAME[:1]}, (*_PAIR, "name"))
+NAMES_IN_LOG = Schema({"user_id": _USER, "item_id": _ITEM, "name": _NAME[:1]}, _PAIR)
 USERS = Schema({"user_id": _USER}, ("user_id",))
 RECOMMENDATIONS = Schema(
     {

@@ -52,7 +52,9 @@ class Table:
 
     def present(self, column: str) -> pd.Series:
         """A column in which every row has a value."""
-        self.refuse(self.frame[column].isna(), f"{column} is empty; fill it in or remove the row")
+        optional = f" (--columns {column}= ignores it)" * (column in ("action", "timestamp"))
+        problem = f"{column} is empty; fill it in or remove the row{optional}"
+        self.refuse(self.frame[column].isna(), problem)
         return self.frame[column]
 
     def ids(self, column: str) -> pd.Series:
