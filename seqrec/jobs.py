@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import fields
 from itertools import product
+from os.path import exists, expanduser
 from pathlib import Path
 from typing import Any
 
@@ -24,16 +25,14 @@ BUILD = Path("_build")
 def book(output: Path = BUILD, reproduce: bool = False, **options: Any) -> None:
     from seqrec.book import build  # Jupyter is slow to import
 
-    html, environment = output / "html", _study_environment(options)
+    html, given = output / "html", _given(options)
     if reproduce and "log" in options:
         raise SeqrecError("--reproduce takes no LOG: for one, leave it out or use -p dataset=LOG")
-    given = {"dataset" if name == "log" else name: value for name, value in options.items()}
-    given.update(pairs(given.pop("parameters", ())))
     if reproduce:
-        changes = build.reproduce(given, html, environment)
+        changes = build.reproduce(given, html)
         print(*changes, f"Results that moved by more than 1%: {len(changes) or 'none'}", sep="\n")
     else:
-        build.report(given, html, environment)
+        build.report(given, html)
     print(f"The book:   {html / 'index.html'}")
     print(f"The report: {html / 'notebooks' / build.REPORT}.html")
 
@@ -41,10 +40,10 @@ def book(output: Path = BUILD, reproduce: bool = False, **options: Any) -> None:
 def run(chapter: str, output: Path | None = None, **options: Any) -> None:
     from seqrec.book import build
 
-    chapter, given = Path(chapter).stem, pairs(options.get("parameters", ()))
+    chapter, given = Path(chapter).stem, _given(options)
     output = output or BUILD / f"{chapter}.html"
-    _check_output(output, given.values())
-    build.run_chapter(chapter, given, output, _study_environment(options))
+    _check_output(output, [*given.values(), *_listed(",".join(given.values()))])
+    build.run_chapter(chapter, given, output)
     print(f"Wrote {output}")
 
 
@@ -187,10 +186,11 @@ def _nested(values: pd.Series) -> dict[str, Any]:
     return result
 
 
-def _study_environment(options: dict[str, Any]) -> dict[str, str]:
-    """Takes out the options that reach ``run_study`` through a chapter's environment."""
-    found = [name for name in ("scheduler", "cache") if name in options]
-    return {f"SEQREC_{name.upper()}": options.pop(name) for name in found}
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    """An option of ``book`` or ``run`` is the chapter's parameter of the same name."""
+    given = {"dataset" if name == "log" else name: value for name, value in options.items()}
+    parameters = pairs(given.pop("parameters", ()))
+    return given | parameters
 
 
 def _check_output(output: Path, inputs: Iterable[str]) -> None:
@@ -203,9 +203,9 @@ def _check_output(output: Path, inputs: Iterable[str]) -> None:
     if not output.is_file():
         raise SeqrecError(f"-o must name an ordinary file, and {output} is not one")
     for name in inputs:
-        path = Path(name).expanduser()
+        path = expanduser(name)
         in_set = name in named.DATASETS and folder == (named.folder() / name).resolve()
-        if in_set or (path.exists() and output.samefile(path)):
+        if in_set or (exists(path) and output.samefile(path)):
             raise SeqrecError(f"{output} is an input of this command: choose another -o")
 
 
@@ -220,4 +220,4 @@ def _only(names: Iterable[str], options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _listed(text: str) -> list[str]:
-    return [part.strip() for part in text.strip("[]").split(",")]
+    return [part.strip(" '\"") for part in text.strip("[]").split(",")]

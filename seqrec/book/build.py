@@ -20,34 +20,33 @@ REPORT = "your_data"
 Given = Mapping[str, Any]
 
 
-def report(given: Given, html: Path, environment: Given) -> None:
+def report(given: Given, html: Path) -> None:
     """Run the report on one log, and render it among the other chapters' committed results."""
-    render_book(_execute([REPORT], given, html, environment), html)
+    render_book(_execute([REPORT], given, html), html)
 
 
-def reproduce(given: Given, html: Path, environment: Given) -> list[str]:
+def reproduce(given: Given, html: Path) -> list[str]:
     """Run and render every chapter. Returns a line for each result that has moved."""
     committed = {name: chapters.published(name) for name in chapters.names()}
-    fresh = _execute(longest_first(chapters.names()), given, html, environment)
-    changes = ", ".join(f"{name}={base_names(value)}" for name, value in given.items())
+    fresh = _execute(longest_first(chapters.names()), given, html)
+    changed = (name for name in given if name not in ("scheduler", "cache"))
+    changes = ", ".join(f"{name}={base_names(given[name])}" for name in changed)
     banner = f"Re-run with {changes}. The numbers are this run's; the wording is the defaults'."
-    render_book(fresh, html, banner if given else "")
+    render_book(fresh, html, banner if changes else "")
     return [f"{name}: {line}" for name in committed for line in moved(committed[name], fresh[name])]
 
 
-def run_chapter(name: str, given: Given, output: Path, environment: Given) -> None:
+def run_chapter(name: str, given: Given, output: Path) -> None:
     """Run one chapter to a notebook or a page, as the suffix of ``output`` says."""
     if output.suffix not in (".ipynb", ".html"):
         raise SeqrecError(f"-o must end in .ipynb or .html, unlike {output}")
-    notebook = execute(chapters.parameters([name], given), environment)[name].notebook
+    notebook = execute(chapters.parameters([name], given))[name].notebook
     text = render_page(notebook) if output.suffix == ".html" else nbformat.writes(notebook)
     with replacing(output) as scratch:
         scratch.write_text(text, "utf-8")
 
 
-def _execute(
-    names: list[str], given: Given, html: Path, environment: Given
-) -> dict[str, NotebookNode]:
+def _execute(names: list[str], given: Given, html: Path) -> dict[str, NotebookNode]:
     check_free(html)
-    runs = execute(chapters.parameters(names, given), environment)
+    runs = execute(chapters.parameters(names, given))
     return {name: run.notebook for name, run in runs.items()}

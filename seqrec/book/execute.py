@@ -29,13 +29,11 @@ class Run(NamedTuple):
     seconds: float
 
 
-def execute(
-    plan: Mapping[str, dict[str, Any]], environment: Mapping[str, str] | None = None
-) -> dict[str, Run]:
+def execute(plan: Mapping[str, dict[str, Any]]) -> dict[str, Run]:
     """Run each chapter with its parameters. The first failure, or Ctrl-C, stops them all."""
     workers = min(len(plan), cpu_count())
     share = dict.fromkeys(_THREADS, str(cpu_count() // workers)) if workers > 1 else {}
-    kernels = _Kernels({**share, **os.environ, **(environment or {})})
+    kernels = _Kernels({**share, **os.environ})
     logging.getLogger("papermill").setLevel(logging.CRITICAL)  # failures come back as exceptions
     with ThreadPoolExecutor(workers) as pool:
         try:

@@ -41,7 +41,8 @@ A chapter, ``notebooks/NAME.py``, looks like this::
 A key belongs to its chapter, so two chapters may use the same one, but a chapter may set it only
 once, and must set it on every data set. Other pages reach it as
 ``{glue:text}`../notebooks/NAME.ipynb::key```. A parameter takes the type of its default; one whose
-default is a list also takes a single value, and one whose default is ``None`` takes text.
+default is a list also takes a single value, and one whose default is ``None`` takes text,
+or true or false.
 """
 
 from dataclasses import dataclass

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from html import escape
-from os.path import isfile
+from os.path import exists, expanduser
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -66,7 +66,7 @@ def without_paths(notebook: NotebookNode) -> NotebookNode:
 def base_names(value: Any) -> Any:
     if isinstance(value, list):
         return [base_names(part) for part in value]
-    return Path(value).name if isinstance(value, str) and isfile(value) else value  # noqa: PTH113
+    return Path(value).name if isinstance(value, str) and exists(expanduser(value)) else value
 
 
 def _build(stage: Path) -> None:

@@ -41,13 +41,13 @@ def _convert(name: str, text: Any, default: Any) -> Any:
     if not isinstance(text, str) or isinstance(default, str):
         return text
     if isinstance(default, list | tuple):
-        parts = [text] if isfile(text) else text.strip("[]()").split(",")  # noqa: PTH113
+        parts = [text] if isfile(text) else text.strip("[]()").split(",")
         example = default[0] if default else ""
         values = [_convert(name, p.strip().strip("'\""), example) for p in parts if p.strip()]
         if default and not values:
             raise SeqrecError(f"{name} needs at least one value, such as {example}")
         return values
-    kind = type(default)
+    kind = bool if default is None and text.lower() in ("true", "false") else type(default)
     if kind not in _KINDS and kind is not dict and not text.startswith(("{", "[")):
         return text
     try:
@@ -56,7 +56,7 @@ def _convert(name: str, text: Any, default: Any) -> Any:
         value = kind(text) if kind in _KINDS else literal_eval(text)
         if (kind is dict and type(value) is not dict) or (kind is float and not isfinite(value)):
             raise ValueError
-    except (KeyError, ValueError, SyntaxError):
+    except (KeyError, TypeError, ValueError, SyntaxError):
         wanted = _KINDS.get(kind, """a Python literal such as {"view": 0.5}""")
         raise SeqrecError(f"{name} must be {wanted}, not {text!r}") from None
     return value

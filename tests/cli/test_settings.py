@@ -13,6 +13,7 @@ from seqrec.core.settings import pairs, typed
         ("rome", "a=b,c", "a=b,c"),
         (None, "007", "007"),
         (None, '{"view": -0.5}', {"view": -0.5}),
+        (None, "false", False),
         (True, "False", False),
         ([8], "[1, 2]", [1, 2]),
         ([8], "3", [3]),
