@@ -5,6 +5,8 @@ import gzip
 import json
 import lzma
 import zipfile
+from decimal import Decimal
+from uuid import UUID
 
 import openpyxl
 import pandas as pd
@@ -216,6 +218,11 @@ def test_a_dataframe_keeps_its_types_and_is_not_changed():
     assert log.dtypes.astype(str).tolist() == ["int64", "int64", "datetime64[us]"]
     assert log["timestamp"].tolist() == [pd.Timestamp(TIMES[0])] * 2
     pd.testing.assert_frame_equal(frame, before)
+
+
+def test_ids_of_unusual_types_become_text():
+    log = load(pd.DataFrame({"user": [UUID(int=1)], "item": [b"0108"], "session": [Decimal(7)]}))
+    assert log.iloc[0].tolist() == [str(UUID(int=1)), "0108", "7"]
 
 
 def test_columns_are_named_numbered_or_left_out(read):

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
+from json import JSONDecodeError
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -33,6 +34,7 @@ _DAMAGE = (
     EOFError,
     UnicodeError,
     SyntaxError,
+    JSONDecodeError,
     BadZipFile,
     lzma.LZMAError,
     zlib.error,

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, Self
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -61,8 +63,13 @@ class Table:
         """A column of ids, none of which a spreadsheet or a float has rounded."""
         ids = self.frame[column]
         if ids.dtype == object:
-            nested = ids.map(type).isin([list, dict, np.ndarray])
+            kinds = ids.map(type)
+            nested = kinds.isin([list, dict, np.ndarray])
             self.refuse(nested, f"{column} must be one id, not {{}}; give each event a row", ids)
+            if kinds.isin([bytes]).any():  # text in some Parquet files
+                ids = ids.str.decode("utf-8", "backslashreplace")
+            elif kinds.isin([UUID, Decimal]).any():  # which a saved model could not hold
+                ids = ids.astype(str)
             ids = ids.infer_objects()
         rounded = f"{column} {{}} has lost digits; export the ids again, as text"
         if ids.dtype.kind == "f":

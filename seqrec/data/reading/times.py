@@ -16,7 +16,7 @@ _UNREADABLE = "{} is not a time; write it as 2024-01-31 14:30:00, or remove the 
 def read_times(table: Table, options: ReadOptions) -> pd.Series:
     """The table's ``timestamp`` column as ``datetime64[us]``, which reaches the year 9999."""
     cells = table.present("timestamp")
-    if cells.dtype.kind == "M":
+    if cells.dtype.kind == "M" and not isinstance(cells.dtype, pd.ArrowDtype):
         return _naive(cells)
     if cells.dtype.kind in "iuf":
         return _from_numbers(table, table.numbers("timestamp"), options.time_unit)
