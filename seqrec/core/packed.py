@@ -48,8 +48,9 @@ class Packed(Storable):
         """The place of each code in its sequence, from 0."""
         return ranges(np.zeros(len(self), np.int64), self.lengths)
 
-    def take(self, rows: np.ndarray) -> "Packed":
-        lengths = self.offsets[rows + 1] - self.offsets[rows]
+    def take(self, rows: np.ndarray, longest: int = MAX_LENGTH) -> "Packed":
+        """These sequences, each cut to its first ``longest`` items."""
+        lengths = np.minimum(self.offsets[rows + 1] - self.offsets[rows], longest)
         return Packed(self.codes[ranges(self.offsets[rows], lengths)], offsets_of(lengths))
 
     def fingerprints(self) -> np.ndarray:

@@ -84,8 +84,13 @@ class SequenceModel(Model):
         user, slot = np.nonzero(words >= 0)
         return Lists(user, self.corpus_.words.take(words[user, slot]), scores[user, slot])
 
-    def _table(self, histories: Profiles, lists: Lists, k: int) -> pd.DataFrame:
-        """The first ``k`` distinct sequences of each list, followed by popular ones."""
+    def _table(
+        self, histories: Profiles, lists: Lists, k: int, notes: pd.DataFrame | None = None
+    ) -> pd.DataFrame:
+        """The first ``k`` distinct sequences of each list, followed by popular ones.
+
+        ``notes`` holds further columns, a row for each sequence of ``lists``.
+        """
         picks = pd.DataFrame({"user": lists.user, "print": lists.sequences.fingerprints()})
         picks = picks.assign(row=picks.index, score=lists.score.astype(float), source=self.name)
         own = pd.DataFrame({"user": histories.owner, "print": histories.fingerprints, "row": -1})
@@ -112,4 +117,9 @@ class SequenceModel(Model):
         chosen = Packed.join([lists.sequences, popular]).take(picks["row"].to_numpy())
         picks["user_id"] = histories.users[picks["user"]]
         picks["sequence"] = pd.Series(chosen.unpack(histories.items), dtype=object)
-        return picks[["user_id", "rank", "sequence", "score", "source"]]
+        table = picks[["user_id", "rank", "sequence", "score", "source"]]
+        return (
+            table
+            if notes is None
+            else table.join(notes.reindex(picks["row"]).set_axis(table.index))
+        )

@@ -1,0 +1,171 @@
+"""The consensus model: estimate what a user will do next, then choose the list that fits it best."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from seqrec.core.errors import MAX_K, check_choice, check_count
+from seqrec.core.packed import Packed, offsets_of
+from seqrec.core.progress import progress
+from seqrec.core.threads import in_threads
+from seqrec.sequences.base import Lists, SequenceModel
+from seqrec.sequences.consensus.evidence import HISTORY, SOURCES, gather
+from seqrec.sequences.consensus.memory import WIDTH, Memory, Queries
+from seqrec.sequences.consensus.pool import weigh
+from seqrec.sequences.consensus.rates import Rates
+from seqrec.sequences.consensus.search import choose
+from seqrec.sequences.profiles import Profiles
+
+BATCH = 512
+SEEDS = 200
+
+
+class Choice(NamedTuple):
+    """One user's list, with the part of each score that each source of evidence gave."""
+
+    sequences: Packed
+    score: np.ndarray
+    support: np.ndarray
+
+
+@dataclass(eq=False)
+class Consensus(SequenceModel):
+    """The k sequences with the highest expected ROUGE-L F. Our addition, and the default.
+
+    It weighs a pool of real sequences (the user's own, those that similar histories led to, and
+    popular ones) by a mix that it learns from held-out users of the corpus. It then edits
+    sequences item by item to agree with that pool, so it can compose one that nobody has made.
+
+    Parameters
+    ----------
+    match
+        ``"best"`` covers the pool with a varied list, and scores a sequence by what it adds to
+        those above it. ``"mean"`` takes the k best on average, which are near-copies.
+    own
+        Whether a list may hold a sequence from the user's history.
+    seed
+        Decides the validation folds.
+
+    Examples
+    --------
+    >>> trips = pd.DataFrame({"user_id": [1, 1, 2], "sequence": [("a", "b"), ("a", "b"), ("c", "d")]})
+    >>> Consensus().fit(trips).recommend(trips, k=1, users=[1]).sequence.item()
+    ('a', 'b')
+    """
+
+    name: ClassVar[str] = "consensus"
+    match: str = "best"
+    own: bool = True
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_choice("match", self.match, ("best", "mean"))
+        check_count("seed", self.seed, low=0, high=2**32 - 1)
+
+    @property
+    def mix(self) -> pd.Series:
+        """The learned weights of ``own``, ``similar`` and ``popular`` evidence."""
+        self._check_fitted()
+        return self.rates_.sources
+
+    def explain(
+        self, history: pd.DataFrame, k: int = 10, users: Iterable[Any] | None = None
+    ) -> pd.DataFrame:
+        """The table of :meth:`recommend`, and why each sequence is in it.
+
+        ``own``, ``similar`` and ``popular`` are the shares of its score that come from the user's
+        own sequences, from those that similar histories led to, and from everyone's. ``composed``
+        says that neither the corpus nor the history has it, and ``reason`` puts this into words.
+        """
+        check_count("k", k, high=MAX_K)
+        histories = self._histories(history, users)
+        lists, support = self._choose(histories, k)
+        table = self._table(histories, lists, k, pd.DataFrame(support, columns=list(SOURCES)))
+        table = table.fillna({"own": 0, "similar": 0, "popular": 1})
+        prints = Profiles.of(table, histories.items).fingerprints
+        made = np.concatenate([self.corpus_.fingerprints, histories.fingerprints])
+        table["composed"] = ~np.isin(prints, made)
+        why = {
+            "own": "is like the user's own sequences",
+            "similar": "is like what users with a similar history did",
+            "popular": "is like what many users do",
+        }
+        origin = table["composed"].map(
+            {True: "a new sequence that ", False: "a real sequence that "}
+        )
+        return table.assign(reason=origin + table[list(SOURCES)].idxmax(axis=1).map(why))
+
+    @property
+    def _leaves_out_own(self) -> bool:
+        return not self.own
+
+    @cached_property
+    def _memory(self) -> Memory:
+        return Memory(self.corpus_)
+
+    def _fit(self) -> None:
+        vars(self).pop("_memory", None)
+        self.rates_ = Rates.learn(self._memory, self.seed)
+
+    def _rank(self, histories: Profiles, k: int) -> Lists:
+        return self._choose(histories, k)[0]
+
+    def _choose(self, histories: Profiles, k: int) -> tuple[Lists, np.ndarray]:
+        users = np.unique(histories.owner[histories.familiar(self.corpus_)])
+        queries = self._memory.queries(histories)[users]
+        empty = Choice(histories.sequences.take(users[:0]), np.empty(0), np.empty((0, 3)))
+        choices = []
+        for start in progress(range(0, len(users), BATCH), "composing"):
+            batch = queries[start : start + BATCH]
+            parts = in_threads(lambda part: self._serve(batch[part], k), len(batch), BATCH // 4)  # noqa: B023
+            choices += [choice for part in parts for choice in part]
+        sequences, scores, support = zip(empty, *choices, strict=True)
+        user = np.repeat(users, [len(each) for each in scores[1:]])
+        return Lists(user, Packed.join(sequences), np.concatenate(scores)), np.vstack(support)
+
+    def _serve(self, queries: Queries, k: int) -> list[Choice]:
+        memory, past = self._memory, queries.profiles.sequences
+        evidence = gather(memory, queries)
+        rates, mix = self.rates_.predict(evidence), self.rates_.sources.to_numpy()
+        bounds = offsets_of(np.bincount(evidence.query, minlength=len(queries)))
+        crowd = memory.sequences.take(memory.crowd)
+        local = np.full(len(queries.profiles.items) + 1, -1, np.int32)
+        shortest, choices = min(int(memory.lengths.min()), WIDTH), []
+        for q, stop in enumerate(queries.stop):
+            own, similar = (slice(*each.indptr[q : q + 2]) for each in evidence[-2:])
+            mine, theirs = evidence.own.indices[own], evidence.similar.indices[similar]
+            weights = evidence.own.data[own], evidence.similar.data[similar], memory.crowd_weights
+            source = np.repeat(np.arange(3), [len(each) for each in weights])
+            refs = Packed.join([past.take(mine, WIDTH), memory.sequences.take(theirs), crowd])
+            lengths = past.offsets[mine + 1] - past.offsets[mine]
+            lengths = np.concatenate(
+                [lengths, memory.lengths[theirs], memory.lengths[memory.crowd]]
+            )
+            barred = np.arange(stop - min(queries.size[q], HISTORY) * (not self.own), stop)
+            barred = past.take(barred, WIDTH)
+
+            items = evidence.item[bounds[q] : bounds[q + 1]]
+            local[items] = np.arange(len(items))
+            refs.codes, barred.codes = local[refs.codes], local[barred.codes]
+            local[items] = -1
+            prior = np.concatenate(weights) * mix[source]
+            pool = weigh(
+                refs, lengths, memory.stake(lengths), prior, rates[bounds[q] : bounds[q + 1]]
+            )
+            seeds = _seeds(refs, pool.weight, max(SEEDS, 2 * k), shortest)
+            picks, score, gains = choose(pool, seeds, barred, k, shortest, self.match == "best")
+            support = gains @ np.eye(3)[source] / score.clip(1e-30)[:, None]
+            choices.append(Choice(Packed(items[picks.codes], picks.offsets), score, support))
+        return choices
+
+
+def _seeds(refs: Packed, weight: np.ndarray, n: int, shortest: int) -> Packed:
+    """The weightiest references, less the items that are no candidates."""
+    seeds = refs.take(np.argsort(-weight, kind="stable")[:n])
+    sizes = np.bincount(seeds.rows[seeds.codes >= 0], minlength=len(seeds))
+    seeds = Packed(seeds.codes[seeds.codes >= 0], offsets_of(sizes))
+    return seeds.take(np.flatnonzero(sizes >= shortest))

@@ -1,0 +1,103 @@
+"""Row-wise work on sparse matrices that SciPy lacks."""
+
+import numpy as np
+from numba import njit
+from scipy import sparse
+
+from seqrec.core.packed import Packed, offsets_of
+
+
+def matrix(
+    values: np.ndarray, rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]
+) -> sparse.csr_array:
+    """A float32 matrix from its cells; repeated cells add up."""
+    cells = rows.astype(np.int32), columns.astype(np.int32)
+    return sparse.csr_array((values.astype(np.float32), cells), shape=shape)
+
+
+def rows_of(cells: sparse.csr_array) -> np.ndarray:
+    """The row of each stored value."""
+    return np.repeat(np.arange(cells.shape[0], dtype=np.int32), np.diff(cells.indptr))
+
+
+def with_values(cells: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
+    """The same cells with other values."""
+    return sparse.csr_array((values.astype(np.float32), cells.indices, cells.indptr), cells.shape)
+
+
+def scaled(cells: sparse.csr_array, factors: np.ndarray) -> sparse.csr_array:
+    """Each row times its factor."""
+    return with_values(cells, cells.data * np.repeat(factors, np.diff(cells.indptr)))
+
+
+def normalized(cells: sparse.csr_array, power: int = 1) -> sparse.csr_array:
+    """Rows of non-negative values scaled to sum to 1, or with ``power=2`` to length 1."""
+    norms = with_values(cells, cells.data**power).sum(axis=1) ** (1 / power)
+    return scaled(cells, 1 / norms.clip(1e-30))
+
+
+def holds(sequences: Packed, n_items: int) -> sparse.csr_array:
+    """Sequence x item: 1 where the sequence holds the item."""
+    cells = matrix(sequences.codes, sequences.rows, sequences.codes, (len(sequences), n_items))
+    return with_values(cells, np.ones(cells.nnz))
+
+
+def lookup(cells: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """``cells[rows, columns]``, in linear time when equal rows stand together."""
+    indices = (each.astype(np.int32, copy=False) for each in (cells.indices, rows, columns))
+    values, dense = cells.data.astype(np.float32, copy=False), np.zeros(cells.shape[1], np.float32)
+    return _lookup(values, dense, cells.indptr.astype(np.int64), *indices)
+
+
+def largest(cells: sparse.csr_array, n: int) -> sparse.csr_array:
+    """Keep the ``n`` largest positive values of each row; of equal ones, the first stored."""
+    kept, counts = _largest(cells.data.astype(np.float32), cells.indptr.astype(np.int64), n)
+    indptr = offsets_of(counts).astype(cells.indptr.dtype)
+    return sparse.csr_array((cells.data[kept], cells.indices[kept], indptr), cells.shape)
+
+
+@njit(cache=True, nogil=True)
+def _largest(values: np.ndarray, indptr: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
+    # Positive floats order as their bits do, so the n-th largest is found one bit at a time, by
+    # counting passes that have no branch.
+    bits = values.view(np.int32)
+    kept, counts, size = np.empty(len(values), np.int64), np.zeros(len(indptr) - 1, np.int64), 0
+    for row in range(len(counts)):
+        own, bar, above = bits[indptr[row] : indptr[row + 1]], 0, 0
+        for bit in range(30 if len(own) > n else -1, -1, -1):
+            trial, reach = np.int32(bar | 1 << bit), np.int32(0)
+            for i in range(len(own)):
+                reach = np.int32(reach + (own[i] >= trial))
+            if reach >= n:
+                bar = trial
+            else:
+                above = reach
+        ties = n - above if bar else 0
+        for i in range(len(own)):
+            if own[i] > bar or (own[i] == bar and ties > 0):
+                ties -= own[i] == bar
+                kept[size] = indptr[row] + i
+                size += 1
+                counts[row] += 1
+    return kept[:size], counts
+
+
+@njit(cache=True, nogil=True)
+def _lookup(
+    values: np.ndarray,
+    dense: np.ndarray,
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    rows: np.ndarray,
+    columns: np.ndarray,
+) -> np.ndarray:
+    found, row = np.empty(len(rows), np.float32), 0
+    for i in range(len(rows)):
+        if i == 0 or rows[i] != row:
+            for at in range(indptr[row], indptr[row + 1]):
+                dense[indices[at]] = 0
+            row = rows[i]
+            for at in range(indptr[row], indptr[row + 1]):
+                dense[indices[at]] = values[at]
+        found[i] = dense[columns[i]]
+    return found

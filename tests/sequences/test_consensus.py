@@ -1,0 +1,119 @@
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import seqrec
+from seqrec.core.packed import pack
+from seqrec.metrics import describe_lists
+from seqrec.sequences import MODELS
+from seqrec.sequences.consensus.pool import weigh
+from seqrec.sequences.consensus.search import choose
+
+
+def as_task(rows):
+    sequences = pd.DataFrame(rows, columns=["user_id", "start", "sequence"])
+    return seqrec.split(sequences.assign(end=sequences.start)).task("II")
+
+
+def commuters():
+    """Check-ins: each user has three routes from home, and now and then strays."""
+    rng, rows = np.random.default_rng(0), []
+    for user in range(200):
+        home, *places = rng.choice(600, 8, replace=False).tolist()
+        routes = [(home, *rng.choice(places, 2, replace=False).tolist()) for _ in range(3)]
+        for day in range(20):
+            stray = (int(rng.integers(600)),) * (rng.random() < 0.3)
+            rows.append((user, day + user / 200, routes[rng.choice(3, p=[0.6, 0.3, 0.1])] + stray))
+    return as_task(rows)
+
+
+def town():
+    log = seqrec.simulate(users=500, items=30, seed=3)
+    return seqrec.split(seqrec.sessionize(log, min_length=2)).task("II")
+
+
+@pytest.fixture(scope="module", params=[commuters, town])
+def fitted(request):
+    task = request.param()
+    return task, seqrec.Consensus().fit(task.known)
+
+
+@pytest.mark.parametrize("match", ["mean", "best"])
+def test_it_leads_every_baseline(fitted, match):
+    task, _ = fitted
+    models = {name: kind() for name, kind in MODELS.items()}
+    models["consensus"] = seqrec.Consensus(match=match)
+    scores = {
+        name: seqrec.evaluate(model.fit(task.known).recommend(task.history), task.truth, match)
+        for name, model in models.items()
+    }
+    assert seqrec.compare(scores).index[0] == "consensus"
+
+
+def test_default_lists_are_varied(fitted):
+    task, model = fitted
+    recs = model.recommend(task.history)
+    assert describe_lists(recs, task.truth, task.history, task.known).similarity.max() < 0.3
+
+
+def test_the_mix_finds_routine_and_its_absence():
+    assert seqrec.Consensus().fit(commuters().known).mix["own"] > 0.7
+    rng = np.random.default_rng(0)
+    rows = [(i % 300, i, tuple(rng.zipf(1.3, 3) % 200)) for i in range(3000)]
+    model = seqrec.Consensus().fit(as_task(rows).known)
+    assert model.mix["own"] < 0.1
+
+
+def test_own_sequences_are_left_out_on_request(fitted):
+    task, model = fitted
+    assert len(model.recommend(task.history).merge(task.history, on=["user_id", "sequence"]))
+    recs = seqrec.Consensus(own=False).fit(task.known).recommend(task.history)
+    assert recs.merge(task.history, on=["user_id", "sequence"]).empty
+    assert (recs.source == "consensus").mean() > 0.99
+
+
+def test_explanations_describe_the_same_lists(fitted):
+    task, model = fitted
+    users = [*task.history.user_id.unique()[:20], "nobody"]
+    why, recs = model.explain(task.history, users=users), model.recommend(task.history, users=users)
+    pd.testing.assert_frame_equal(why[recs.columns], recs)
+    np.testing.assert_allclose(why[["own", "similar", "popular"]].sum(axis=1), 1, atol=1e-4)
+    assert why.composed.tolist() == [each not in set(task.known.sequence) for each in why.sequence]
+    assert why.composed.any()
+
+
+def exact_pool(references, prior):
+    """A pool that weighing leaves alone, as the rates are those that it holds already."""
+    refs, items = pack(references)
+    rates = np.array(
+        [sum(w for w, r in zip(prior, references, strict=True) if i in r) for i in items]
+    )
+    return weigh(refs, refs.lengths, np.ones(len(refs)), np.array(prior), rates), refs, items
+
+
+@given(
+    st.lists(st.lists(st.integers(0, 4), min_size=1, max_size=6), min_size=1, max_size=6),
+    st.booleans(),
+)
+def test_scores_are_expected_rouge(references, cover):
+    pool, refs, items = exact_pool(references, [1 / len(references)] * len(references))
+    picks, scores, _ = choose(pool, refs, refs.take(np.arange(0)), 3, 1, cover)
+    recs = pd.DataFrame({"user_id": 0, "sequence": picks.unpack(items)})
+    truth = pd.DataFrame({"user_id": 0, "sequence": references})
+    expected = seqrec.evaluate(recs, truth, "best" if cover else "mean").rougeL_f.item()
+    assert (scores.sum() if cover else scores.mean()) == pytest.approx(expected, rel=1e-4)
+    assert recs.sequence.is_unique
+
+
+def test_it_composes_the_optimum_that_nobody_walked():
+    references = ["abcx", "abdy", "acdz", "bcdw"]
+    pool, refs, items = exact_pool([tuple(each) for each in references], [0.25] * 4)
+    picks, scores, _ = choose(pool, refs, refs.take(np.arange(0)), 1, 1, False)
+    every = [walk for n in range(1, 6) for walk in permutations(items, n)]
+    f = sum(seqrec.rouge([tuple(r)] * len(every), every, "L").rougeL_f for r in references) / 4
+    assert picks.unpack(items) == [every[f.argmax()]] == [tuple("abcd")]
+    assert scores[0] == pytest.approx(f.max())
