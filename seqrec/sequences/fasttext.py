@@ -186,7 +186,8 @@ class FastTextMF(FastTextSeq):
     """FastText's vectors joined with item factors: future work in the paper, so our own design.
 
     Most sequences belong to one user, so the matrix that is factorized is users x items (a
-    truncated SVD of log counts). A sequence's factors are the mean of its items'.
+    truncated SVD of log counts). A sequence's factors are the mean of its items'. It also takes
+    the parameters of :class:`FastTextSeq`.
 
     Parameters
     ----------
@@ -194,8 +195,6 @@ class FastTextMF(FastTextSeq):
         The rank of the factorization.
     weight
         The factors' share in the similarity of two sequences; FastText has the rest.
-
-    The other parameters are those of :class:`FastTextSeq`.
     """
 
     name: ClassVar[str] = "fasttext_mf"
