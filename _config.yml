@@ -6,6 +6,7 @@ exclude_patterns: [".*", ".*/**", _build, benchmarks, seqrec, tests]
 
 execute:
   execute_notebooks: "off"  # papermill runs the chapters
+  stderr_output: remove  # a library's warning would put this machine's paths in a report
 
 parse:
   myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from html import escape
+from itertools import pairwise
 from os.path import exists, expanduser
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -56,8 +57,9 @@ def without_paths(notebook: NotebookNode) -> NotebookNode:
     """A copy to hand on: parameters name their files, but not the folders that they were in."""
     notebook = deepcopy(notebook)
     given = notebook.metadata.pop("papermill", {}).get("parameters", {})
-    for cell in notebook.cells:
+    for defaults, cell in pairwise(notebook.cells):
         if cell.get("id") == INJECTED:
+            cell.metadata.tags += [tag for tag in defaults.metadata.tags if tag != "parameters"]
             lines = (f"{name} = {base_names(value)!r}" for name, value in given.items())
             cell.source = "\n".join(["# This run's parameters", *lines])
     return notebook
@@ -71,12 +73,12 @@ def base_names(value: Any) -> Any:
 
 def _build(stage: Path) -> None:
     command = [*_JUPYTER_BOOK, "build", str(stage), "--warningiserror", "--keep-going", "--quiet"]
-    environment = {**os.environ, "NO_COLOR": "1", "PYTHONUTF8": "1"}
+    environment = {**os.environ, "PYTHONUTF8": "1"}
     done = subprocess.run(
         command, env=environment, capture_output=True, encoding="utf-8", errors="replace"
     )
     if done.returncode:
-        said = done.stderr.replace(f"{stage}{os.sep}", "")
+        said = re.sub(r"\x1b\[[\d;]*m", "", done.stderr).replace(f"{stage}{os.sep}", "")
         causes = re.findall(r"^.*(?:WARNING|ERROR|CRITICAL|Error)[:)].*\w.*", said, re.MULTILINE)
         raise SeqrecError(f"the book did not build: {'; '.join(causes[:5]) or said[-300:]}")
 

@@ -31,6 +31,7 @@ def render_page(notebook: NotebookNode) -> str:
             "myst_dmath_double_inline": True,
             "myst_all_links_external": True,
             "nb_execution_mode": "off",
+            "nb_output_stderr": "remove",
             "nb_render_plugin": "seqrec",
             "nb_output_folder": images,
             "nb_append_css": False,
@@ -60,16 +61,21 @@ class _Translator(HTMLTranslator):
         super().depart_document(node)
 
     def visit_container(self, node: Any) -> None:
-        if "tag_hide-cell" in node["classes"]:
+        if _folded(node):
             self.body.append("<details><summary>Show the code</summary>")
         super().visit_container(node)
 
     def depart_container(self, node: Any) -> None:
         super().depart_container(node)
-        if "tag_hide-cell" in node["classes"]:
+        if _folded(node):
             self.body.append("</details>")
 
     def visit_reference(self, node: Any) -> None:
         if Path(node.get("refuri", "").partition("#")[0]).suffix in {".ipynb", ".md"}:
             raise nodes.SkipDeparture  # another page of the book: its text alone
         super().visit_reference(node)
+
+
+def _folded(node: Any) -> bool:
+    hidden_input = "cell_input" in node["classes"] and "tag_hide-input" in node.parent["classes"]
+    return hidden_input or "tag_hide-cell" in node["classes"]
