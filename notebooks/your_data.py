@@ -24,6 +24,8 @@ gap = "8h"  # without session ids, a longer pause starts a new sequence
 min_length = 1  # shorter sequences are left out
 max_events = 1_500_000  # of a larger log, the models see a random sample of users
 seed = 0
+scheduler = None  # a Dask scheduler's address, for the sequence models
+cache = None  # a folder in which finished work is kept
 columns = None  # this and the rest are the options of seqrec.load
 dayfirst = None
 encoding = None
@@ -145,12 +147,12 @@ models = {
     for name, kind in seqrec.sequences.MODELS.items()
 }
 setting = {"matches": match, "k": k, "fit_on": "known", "variants": "L"}
-study = paper.run(seqrec.run_study, sequences, models, with_lists=True, **setting)
+setting |= {"client": scheduler, "cache": cache}
 if paper:
-    scores, lists = study
+    scores, lists = seqrec.run_study(sequences, models, with_lists=True, **setting)
     boards = {"The paper's split": seqrec.compare(by_model(scores))}
-    strict_scores = strict.run(seqrec.run_study, sequences, models, strict=True, **setting)
     if strict:
+        strict_scores = seqrec.run_study(sequences, models, strict=True, **setting)
         boards["The strict split"] = seqrec.compare(by_model(strict_scores))
     alt = "Each sequence model's mean ROUGE-L F with its 95% interval, a panel a split."
     display(
