@@ -167,7 +167,12 @@ plots.dots(
     alt="Our ROUGE-L precision with 95% intervals, beside the paper's, in each configuration.",
 )
 
+
 # %% tags=["remove-cell"]
+def gain(means):
+    return f"{means['II'] / means['I']:.1f}" if means["I"] else "–"
+
+
 for place, label in {"first": first, "last": last}.items():
     mean, ratio = precision["mean"].xs(label), ours["ratio"].xs(label).xs("II")
     cold = sizes.loc[label, "I"]
@@ -181,7 +186,7 @@ for place, label in {"first": first, "last": last}.items():
         "precision_II": mean["II"],
         "precision_III": mean["III"],
         "precision_IV": mean["IV"],
-        "gain": f"{mean['II'] / mean['I']:.1f}",
+        "gain": gain(mean),
         "ratio_I": f"{precision['ratio'].xs(label)['I']:.2f}" if ratio.notna().all() else "–",
         "newcomers": f"{cold['with no history'] / cold['test users']:.0%}",
     }
@@ -214,7 +219,7 @@ plots.dots(
 
 # %% tags=["remove-cell"]
 f = summary.set_index(["data", "model", "configuration"])["mean"].sort_index()
-say(popular_gain=f"{f[first, 'popular', 'II'] / f[first, 'popular', 'I']:.1f}")
+say(popular_gain=gain(f[first, "popular"]))
 for place, label in {"first": first, "last": last}.items():
     say(**{f"{place}_{model}_II": f[label, model, "II"] for model in models})
 
@@ -260,7 +265,7 @@ table(board[["mean", "low", "high"]].rename(columns={"mean": "ROUGE-L F"}))
 # %% tags=["remove-cell"]
 means = board["mean"].unstack("model").reindex(columns=[*readings, "stock gensim"])
 gap = (means["fasttext"] / means["stock gensim"] - 1).abs().max()
-say(stock_gap="an unmeasured margin" if pd.isna(gap) else f"{gap:.0%}")
+say(stock_gap=f"{gap:.0%}" if gap < float("inf") else "an unmeasured margin")
 for place, label in {"first": first, "last": last}.items():
     corpus = splits[label].task("II").corpus
     said = {"literal": means.loc[(label, "mean"), "literal setting"]}

@@ -117,10 +117,11 @@ def _arrows(ax: Any, points: np.ndarray, paths: Mapping[str, np.ndarray], spacin
         for start, stop in pairwise(path):
             ax.annotate("", spots[stop], spots[start], arrowprops=arrow | look)
     disc = {"boxstyle": "circle,pad=0.15", "facecolor": "white", "edgecolor": INK, "lw": 0.6}
-    for at in np.unique(np.concatenate(list(paths.values()))):
+    for at in sorted(set().union(*paths.values())):
         ax.text(*spots[at], at + 1, ha="center", va="center", size=8, bbox=disc, zorder=5)
     columns = 4 // ax.get_gridspec().ncols
-    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, borderpad=0, fontsize=9)
+    if paths:
+        ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, borderpad=0, fontsize=9)
 
 
 @styled

@@ -1,0 +1,1 @@
+"""Measures seqrec beside the stock libraries: ``python -m benchmarks [PART ...]``."""

@@ -1,0 +1,100 @@
+"""Runs the benchmarks, keeps their figures in results.json and shows them in book/speed.md."""
+
+import argparse
+import json
+import os
+import platform
+import re
+from collections.abc import Callable, Iterator
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from benchmarks import growth, scale, targets
+from benchmarks.measure import Row
+from seqrec.core.errors import SeqrecError
+from seqrec.core.files import replacing
+
+RESULTS = Path(__file__).with_name("results.json")
+PAGE = Path(__file__).parents[1] / "book" / "speed.md"
+
+MAIN: dict[str, Callable[[], Iterator[Row]]] = {
+    "rouge": targets.rouge,
+    "pipeline": targets.pipeline,
+    "grid": targets.grid,
+    "mmf": targets.mmf,
+    "startup": targets.startup,
+    "bound": scale.bound,
+    "models": growth.models,
+    "metrics": growth.metrics,
+    "readers": growth.readers,
+    "commands": growth.commands,
+}
+LONG: dict[str, Callable[[], Iterator[Row]]] = {
+    "grid-music": partial(targets.grid, "30music-sample"),
+    "chapters": growth.chapters,
+    "reproduce": targets.reproduce,
+    "scale-fasttext": partial(scale.full_size, "fasttext", 20, 12),
+    "scale-consensus": partial(scale.full_size, "consensus", 40),
+}
+PARTS = MAIN | LONG
+GROUPS = {"main": [*MAIN], "scale": ["scale-fasttext", "scale-consensus"], "all": [*PARTS]}
+
+
+def machine() -> str:
+    """The hardware, and how busy it was before a part began."""
+    info = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", info.read_text() if info.exists() else "")
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
+    return (
+        f"{named[1] if named else platform.machine()}, {os.cpu_count()} cores, {memory:.0f} GB, "
+        f"{platform.system()}, Python {platform.python_version()}, load {os.getloadavg()[0]:.1f}"
+    )
+
+
+def markdown(part: str, result: dict[str, Any] | None) -> str:
+    run = f"`python -m benchmarks {part}`"
+    if result is None:
+        return f"Not measured yet: run {run}."
+    header = list(result["rows"][0])
+    lines = [header, ["---"] * len(header), *(row.values() for row in result["rows"])]
+    table = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    return f"{table}\n\n{run} on {result['date']}: {result['machine']}."
+
+
+def filled(page: str, results: dict[str, Any]) -> str:
+    """The page with each part's table between its two comments."""
+    return re.sub(
+        r"(<!-- benchmark: (\S+) -->).*?(<!-- end -->)",
+        lambda m: f"{m[1]}\n\n{markdown(m[2], results.get(m[2]))}\n\n{m[3]}",
+        page,
+        flags=re.DOTALL,
+    )
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    choices = ", ".join([*GROUPS, *PARTS])
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{choices} (default: main)")
+    parser.add_argument("--no-save", action="store_true", help="only print the figures")
+    options = parser.parse_args(arguments)
+    parts = [part for name in options.parts or ["main"] for part in GROUPS.get(name, [name])]
+    if unknown := [part for part in parts if part not in PARTS]:
+        parser.error(f"unknown part {unknown[0]!r}: choose from {choices}")
+    for part in parts:
+        try:
+            result = {"date": str(date.today()), "machine": machine(), "rows": [*PARTS[part]()]}
+        except SeqrecError as error:
+            parser.exit(1, f"{part}: {error}\n")
+        print(markdown(part, result), end="\n\n", flush=True)
+        if not options.no_save:
+            results = json.loads(RESULTS.read_text("utf-8")) | {part: result}
+            saved = json.dumps(results, indent=1, ensure_ascii=False) + "\n"
+            for path, text in (RESULTS, saved), (PAGE, filled(PAGE.read_text("utf-8"), results)):
+                with replacing(path) as scratch:
+                    scratch.write_text(text, "utf-8")
+
+
+if __name__ == "__main__":
+    main()
