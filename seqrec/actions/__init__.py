@@ -1,23 +1,33 @@
-"""Models that recommend items from several action types."""
+"""Models that recommend items from several action types; what actions mean; what to ask next.
 
+``MODELS`` maps names to classes, and ``learned`` is the default. One call compares them all on any
+log: ``compare_actions(log, target).table()``; see :func:`compare_actions`. :func:`action_effects`
+says which actions predict the target, and :func:`ask` which items to ask a user about.
+"""
+
+from seqrec.actions.asking import ask, replay_questions
 from seqrec.actions.base import ActionModel
+from seqrec.actions.comparison import MODELS, Comparison, compare_actions, usual_target
 from seqrec.actions.effects import action_effects
+from seqrec.actions.hybrid import Hybrid
 from seqrec.actions.learned import Learned
 from seqrec.actions.mmf import ALS, MMF
 from seqrec.actions.rules import OwnItems, PopularItems, Trending
 
-MODELS: dict[str, type[ActionModel]] = {
-    model.name: model for model in (PopularItems, Trending, OwnItems, ALS, MMF, Learned)
-}
-
 __all__ = [
     "ALS",
     "MMF",
-    "Learned",
     "MODELS",
     "ActionModel",
+    "Comparison",
+    "Hybrid",
+    "Learned",
     "OwnItems",
     "PopularItems",
     "Trending",
     "action_effects",
+    "ask",
+    "compare_actions",
+    "replay_questions",
+    "usual_target",
 ]

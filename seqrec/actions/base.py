@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -49,6 +49,7 @@ class Picks(NamedTuple):
 class ActionModel(Model):
     """Subclasses write ``_fit`` and ``_rank``; this class speaks users' ids and fills lists up."""
 
+    needs_times: ClassVar[bool] = False
     target: str
     seed: int = field(default=0, kw_only=True)
 

@@ -22,7 +22,7 @@ CANDIDATES = 30  # untouched items from each of three sources, or k if that is m
 BLOCK = 250_000  # candidates described at once
 # For untouched and for touched candidates: negative examples kept, in all and for each hidden
 # target, and the log-odds before any data.
-NEGATIVES, NEGATIVES_EACH, GUESS = (120_000, 300_000), (30, 15), (-5.5, -3.5)
+NEGATIVES, NEGATIVES_EACH, GUESS = (120_000, 450_000), (30, 15), (-5.5, -3.5)
 
 
 @dataclass(eq=False)

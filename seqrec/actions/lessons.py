@@ -8,7 +8,7 @@ import numpy as np
 from seqrec.actions.activity import Activity
 from seqrec.core.packed import offsets_of
 
-WORK = 4_000_000  # cells read over all splits, which sets their number
+WORK = 5_000_000  # cells read over all splits, which sets their number
 FEWEST, MOST_CUTS, MOST_FOLDS = 2, 20, 6
 EXAMPLES = 80_000  # hidden targets over all splits; past it, users are sampled
 STEP = 0.04  # the share of all target actions between two cut-offs

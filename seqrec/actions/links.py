@@ -9,7 +9,7 @@ from seqrec.actions.base import Picks
 from seqrec.core.packed import offsets_of
 from seqrec.core.threads import in_threads
 
-NEIGHBOURS = 100  # links kept an item
+NEIGHBOURS = 40  # links kept an item
 LONGEST = 1_000  # a user with more items counts with a sample, so that a bot's cost is bounded
 STEPS = 8  # how many of a user's next items an action is linked to
 

@@ -31,7 +31,8 @@ class ALS(ActionModel):
         The action to predict.
     factors, regularization, iterations
         The length of a user's or item's vector, the weight of their squared norms, and the rounds
-        of alternating least squares.
+        of alternating least squares. By default, ``regularization`` is the mean confidence of the
+        pairs with the target, so that it keeps in step with any scale of confidence.
     alpha
         The confidence that one target action adds to the 1 that every pair has.
     """
@@ -39,26 +40,35 @@ class ALS(ActionModel):
     name: ClassVar[str] = "als"
     _: KW_ONLY
     factors: int = 64
-    regularization: float = 50.0
+    regularization: float | None = None
     iterations: int = 15
     alpha: float = 40.0
 
     def preferences(self, log: pd.DataFrame) -> pd.DataFrame:
-        """The indicator ``p`` and confidence ``c`` that the fitted model gives a log's pairs."""
+        """The indicator ``p`` and confidence ``c`` that the fitted model gives a log's pairs.
+
+        A pair that is not listed has p = 0 and c = 1.
+        """
         activity = self._histories(log)
-        p, c = self._indicator_and_confidence(activity)
-        user, item = activity.users[activity.cell_user], activity.items[activity.cell_item]
-        return pd.DataFrame({"user_id": user, "item_id": item, "p": p.astype(int), "c": c})
+        cells = self._matrix(activity).tocoo()
+        pairs = {"user_id": activity.users[cells.row], "item_id": activity.items[cells.col]}
+        return pd.DataFrame(pairs | {"p": (cells.data > 0).astype(int), "c": np.abs(cells.data)})
 
     def _fit(self, activity: Activity) -> None:
         check_count("factors", self.factors, high=MAX_FACTORS)
         check_count("iterations", self.iterations)
         for name in "regularization", "alpha":
-            if not (_finite(value := getattr(self, name)) and value > 0):
+            value = getattr(self, name)
+            if not (_finite(value) and value > 0) and (name, value) != ("regularization", None):
                 raise SeqrecError(f"{name} must be a number above 0, not {value!r}")
         self._learn_evidence(activity)
-        settings = self.factors, self.regularization, self.iterations, self.seed
-        self.factors_ = Factors.fit(self._matrix(activity), *settings)
+        self.interest_ = activity.by_item(self._evidence(activity) > 0) / len(activity.users)
+        matrix = self._matrix(activity)
+        done = activity.cell_user[activity.done], activity.cell_item[activity.done]
+        regularization = self.regularization or max(1.0, float(np.abs(matrix[done]).mean()))
+        self.factors_ = Factors.fit(
+            matrix, self.factors, regularization, self.iterations, self.seed
+        )
 
     def _learn_evidence(self, activity: Activity) -> None:
         self.weights_ = dict(zip(activity.actions, self._weights(activity).tolist(), strict=True))
@@ -66,8 +76,11 @@ class ALS(ActionModel):
     def _weights(self, activity: Activity) -> np.ndarray:
         return np.eye(len(activity.actions))[0]
 
+    def _evidence(self, activity: Activity) -> np.ndarray:
+        return weigh(activity, np.array(list(self.weights_.values())))
+
     def _indicator_and_confidence(self, activity: Activity) -> tuple[np.ndarray, np.ndarray]:
-        evidence = weigh(activity, np.array(list(self.weights_.values())))
+        evidence = self._evidence(activity)
         return activity.done | (evidence > 0), 1 + self.alpha * np.abs(evidence)
 
     def _matrix(self, activity: Activity) -> sparse.csr_matrix:

@@ -23,6 +23,7 @@ class Trending(ActionModel):
     """The items with the most actions of any type in the log's last ``window``."""
 
     name: ClassVar[str] = "trending"
+    needs_times: ClassVar[bool] = True
     window: str = "3D"
 
     def _fit(self, activity: Activity) -> None:

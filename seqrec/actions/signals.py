@@ -18,6 +18,7 @@ from seqrec.actions.mmf import ALS, preference_matrix, weigh
 from seqrec.core.archive import Storable
 
 ITERATIONS = 6  # the factors are one signal among many, and need not converge
+REGULARIZATION = 50.0
 MAIN_ACTIONS = 4  # the commonest other actions have features of their own
 LEAST_WEIGHT = 0.02  # an action whose effect is not yet clear still shows some interest
 LEADING = ["popularity: target", "trend: all, 16", "trend: all, 64", "trend: all, 256"]
@@ -82,7 +83,7 @@ class Signals(Storable):
             graphs["followed"] = links.followed(log, evidence)
             items |= features.of_trends(log, end, scales.half_lives)
         items = {name: values.astype(np.float32) for name, values in items.items()}
-        settings = ALS.factors, ALS.regularization, ITERATIONS, seed
+        settings = ALS.factors, REGULARIZATION, ITERATIONS, seed
         factors = Factors.fit(_preferences(log, evidence), *settings)
         charts = np.stack([items[name] for name in LEADING if name in items], axis=1)
         leaders = pd.unique(np.argsort(-charts, axis=0, kind="stable").ravel())

@@ -1,0 +1,168 @@
+"""Fit several action models on one log, and score them on the same held-out targets."""
+
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from seqrec import data
+from seqrec.actions.base import ActionModel
+from seqrec.actions.hybrid import Hybrid
+from seqrec.actions.learned import Learned
+from seqrec.actions.mmf import ALS, MMF
+from seqrec.actions.rules import OwnItems, PopularItems, Trending
+from seqrec.core.errors import SeqrecError, check_choice, check_columns
+from seqrec.core.progress import progress
+from seqrec.data.holdout import Holdout, check_target
+from seqrec.data.logs import NAMED_LOGS
+from seqrec.metrics import compare, evaluate_items, summarize
+
+MODELS: dict[str, type[ActionModel]] = {
+    model.name: model for model in (PopularItems, Trending, OwnItems, ALS, MMF, Hybrid, Learned)
+}
+BASELINES = ["popular", "trending", "own", "als"]
+USUAL_TARGETS = ["buy", "purchase", "transaction", "order", "orders", "like"]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What :func:`compare_actions` found.
+
+    Attributes
+    ----------
+    scores
+        For each model, a row a user, averaged over the cut-offs: the columns of
+        :func:`seqrec.evaluate_items`, and ``hr_untouched`` and ``ndcg_untouched`` for the unseen
+        targets when only untouched items are asked for.
+    models, holdout
+        The fitted models, and the data that they were fitted and scored on, at the last cut-off.
+    target, protocol
+        The target action, and in words how it was held out.
+    """
+
+    scores: dict[str, pd.DataFrame]
+    models: dict[str, ActionModel]
+    holdout: Holdout
+    target: str
+    protocol: str
+
+    def board(self, metric: str = "hr", against: str | None = None) -> pd.DataFrame:
+        """:func:`seqrec.compare` on one metric, over the users for whom it is defined."""
+        check_choice("metric", metric, list(next(iter(self.scores.values()))))
+        scores = {name: each[[metric]].dropna() for name, each in self.scores.items()}
+        if any(each.empty for each in scores.values()):
+            raise SeqrecError(f"no held-out target is of the kind that {metric} scores")
+        return compare(scores, metric, against)
+
+    def table(self) -> pd.DataFrame:
+        """A row a model, best first: the hit rate with its 95% interval, NDCG, and the hit rate on
+        seen targets, on unseen ones, and on unseen ones in a list of untouched items."""
+        hits = summarize(pd.DataFrame({name: each["hr"] for name, each in self.scores.items()}))
+        means = pd.DataFrame({name: each.mean() for name, each in self.scores.items()}).T
+        table = hits[["mean", "low", "high"]].rename(columns={"mean": "hr"})
+        table = table.join(means[["ndcg", "hr_seen", "hr_unseen", "hr_untouched"]])
+        return table.sort_values("hr", ascending=False, kind="stable").rename_axis("model")
+
+
+def compare_actions(
+    source: str | Path | pd.DataFrame,
+    target: str | None = None,
+    models: list[str] | Mapping[str, str | ActionModel] | None = None,
+    k: int = 10,
+    seed: int = 0,
+    cuts: int | None = None,
+    horizon: str = "7D",
+) -> Comparison:
+    """Compare action models on any log, beside the rules and target-only ALS.
+
+    Parameters
+    ----------
+    source
+        A log, or a name or path for :func:`seqrec.load`. A named set that has a test part is
+        scored on it; any other log is split by :func:`seqrec.data.hold_out`.
+    target
+        The action to predict; by default that of :func:`usual_target`.
+    models
+        Names from ``MODELS`` (by default all), or labels with a name or an unfitted model each.
+        The baselines are always added. A model given by name is left out if it needs times and
+        the log has none.
+    cuts, horizon
+        With times, use this many rolling cut-offs in place of one, each with ``horizon`` of truth.
+
+    Examples
+    --------
+    >>> table = compare_actions("demo", "buy", ["mmf"]).table()
+    >>> bool(table.hr["mmf"] > table.hr["als"] > table.hr["popular"])
+    True
+    """
+    log = data.load(source)
+    target = usual_target(log, target)
+    holdouts, protocol = _holdouts(source, log, target, seed, cuts, horizon)
+    chosen = models if isinstance(models, Mapping) else {name: name for name in models or MODELS}
+    fitted: dict[str, ActionModel] = {}
+    for label, model in {**{name: name for name in BASELINES}, **chosen}.items():
+        if isinstance(model, ActionModel):
+            fitted[label] = copy(model)
+            continue
+        check_choice("action model", model, MODELS)
+        if data.has_times(holdouts[0].train) or not MODELS[model].needs_times:
+            fitted[label] = MODELS[model](target, seed=seed)
+    scores = {
+        label: pd.concat([_score(model, each, k) for each in holdouts])
+        .groupby("user_id", sort=False)
+        .mean()
+        for label, model in progress(fitted.items(), "comparing")
+    }
+    return Comparison(scores, fitted, holdouts[-1], target, protocol)
+
+
+def usual_target(log: pd.DataFrame, target: str | None = None) -> str:
+    """``target`` if given, or else the log's one action with a name such as buy, purchase or like."""
+    if target is None:
+        check_columns("the log", log.columns, ["action"])
+        actions = [str(action) for action in log["action"].unique()]
+        usual = [action for action in actions if action.lower() in USUAL_TARGETS]
+        if len(usual) != 1:
+            raise SeqrecError(f"name the target action: one of {', '.join(actions[:20])}")
+        target = usual[0]
+    check_target(log, target)
+    return target
+
+
+def _holdouts(
+    source: object, log: pd.DataFrame, target: str, seed: int, cuts: int | None, horizon: str
+) -> tuple[list[Holdout], str]:
+    if isinstance(source, str) and f"{source}-test" in NAMED_LOGS:
+        test = data.load(f"{source}-test")
+        if (test["action"] == target).all():
+            return [Holdout(log, test[["user_id", "item_id"]])], "the published test set"
+    if not data.has_times(log):
+        holdouts, protocol = [data.hold_out(log, target, seed)], "one hidden target a user"
+    elif cuts is None:
+        holdouts, protocol = [data.hold_out(log, target)], "one cut-off in time"
+    else:
+        holdouts, protocol = (
+            data.rolling_cuts(log, target, cuts, horizon),
+            "rolling cut-offs in time",
+        )
+    holdouts = [
+        h for h in holdouts if len(h.truth) and (h.train["action"].astype(str) == str(target)).any()
+    ]
+    if not holdouts:
+        raise SeqrecError(
+            f"too few users repeat {target!r} to compare models: with {protocol}, there is none "
+            "to learn from, or none to find on a known user and item"
+        )
+    return holdouts, protocol
+
+
+def _score(model: ActionModel, holdout: Holdout, k: int) -> pd.DataFrame:
+    train, truth = holdout
+    model.fit(train)
+    scores, fresh = (
+        evaluate_items(model.recommend(train, k, truth["user_id"], untouched), truth, k, train)
+        for untouched in (False, True)
+    )
+    return scores.assign(hr_untouched=fresh["hr_unseen"], ndcg_untouched=fresh["ndcg_unseen"])
