@@ -177,8 +177,8 @@ if paper and strict:
     live = boards["The strict split"]
     again = report.verdict(live, strict_task.truth["user_id"].nunique(), "ROUGE-L F")
     display(note(f"The strict split: {again}"))
-    holds = live.loc[winner, "difference_high"] >= 0
-    standing = "is also first or tied" if holds else f"falls behind {live.index[0]}"
+    place = report.leaderboard(live, "ROUGE-L F").loc[winner, "standing"]
+    standing = "still leads" if place == "leads" else f"is {place}, and {live.index[0]} leads"
     sequence_verdict += f" With a strict cut-off in time, {winner} {standing}."
 
 # %% [markdown]

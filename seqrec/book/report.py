@@ -89,7 +89,7 @@ def verdict(board: pd.DataFrame, users: int, metric: str) -> str:
         )
     if "popular" in rest.index and "popular" not in tied and rest.loc["popular", "mean"] > 0:
         text += (
-            f" {leader} scores {best / rest.loc['popular', 'mean']:.1f} times what popular does."
+            f" {leader} scores {best / rest.loc['popular', 'mean']:.2f} times what popular does."
         )
     return text + " With so few users, take this as a hint." * (users < FEW_USERS)
 
