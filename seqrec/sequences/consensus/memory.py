@@ -89,7 +89,7 @@ class Memory:
         self.crowd, self.crowd_weights = _sample(corpus.word, voice)
 
     def stake(self, lengths: np.ndarray) -> np.ndarray:
-        """What one match adds to the F of a typical sequence against references of these lengths."""
+        """What one match adds to the F of a typical sequence, for references of these lengths."""
         return 2 / (lengths + self.typical)
 
     def period(self, start: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The consensus model: estimate what a user will do next, then choose the list that fits it best."""
+"""Estimate what a user will do next, then choose the list that fits it best."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -52,9 +52,9 @@ class Consensus(SequenceModel):
 
     Examples
     --------
-    >>> trips = pd.DataFrame({"user_id": [1, 1, 2], "sequence": [("a", "b"), ("a", "b"), ("c", "d")]})
+    >>> trips = pd.DataFrame({"user_id": [1, 1, 2], "sequence": [(7, 8), (7, 8), (5, 6)]})
     >>> Consensus().fit(trips).recommend(trips, k=1, users=[1]).sequence.item()
-    ('a', 'b')
+    (7, 8)
     """
 
     name: ClassVar[str] = "consensus"

@@ -7,8 +7,7 @@ from numba import njit
 
 from seqrec.core.packed import Packed
 
-ROUNDS = 3
-TRUST = 1.5
+ROUNDS = 2
 
 
 class Pool(NamedTuple):
@@ -41,7 +40,7 @@ def weigh(
         ratio = rates / np.bincount(item, (weight * stake)[ref], len(rates)).clip(1e-12)
         if step < ROUNDS:
             weight = weight * np.bincount(ref, ratio[item], len(prior)) / sizes
-    floats = (each.astype(np.float32) for each in (ratio.clip(0, TRUST), weight, lengths))
+    floats = (each.astype(np.float32) for each in (ratio.clip(0, 1), weight, lengths))
     return Pool(first, ref.astype(np.uint32), mask, *floats)
 
 

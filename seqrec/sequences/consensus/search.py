@@ -29,8 +29,10 @@ class Board(NamedTuple):
     places: np.ndarray  # item x row: a bit for each place at which the row has the item
     covered: np.ndarray  # the F that the rest of the list already gets on each reference
     scratch: np.ndarray  # for each reference: its LCS word, its matches, and a list of references
-    trusted: np.ndarray
+    trusted: np.ndarray  # scratch too: the trust of each reference's matches
+    score: np.ndarray  # of each slot
     k: int
+    cover: bool
 
 
 def choose(
@@ -49,13 +51,16 @@ def choose(
         covered=np.zeros(n_refs, np.float32),
         scratch=np.zeros((3, n_refs + 1), np.uint64),
         trusted=np.zeros(n_refs, np.float32),
+        score=np.full(k, NEVER),
         k=k,
+        cover=cover,
     )
     if len(barred):
         bits = ONE << barred.positions.astype(np.uint64)
         np.bitwise_or.at(board.places, (barred.codes, k + barred.rows), bits)
-    f = np.zeros((k + len(seeds), n_refs), np.float32)
-    _fill(pool, board, seeds.codes.astype(np.int64), seeds.offsets, f, shortest, cover)
+    f = np.zeros((k + len(seeds) * cover, n_refs), np.float32)
+    fill = _cover if cover else _top
+    fill(pool, board, seeds.codes.astype(np.int64), seeds.offsets, f, shortest)
 
     left, order, gains = list(np.flatnonzero(board.size[:k])), [], np.zeros((k, n_refs))
     covered = np.zeros(n_refs, np.float32)
@@ -125,9 +130,29 @@ def _likeness(board: Board, items: np.ndarray) -> float:
 
 
 @kernel
-def _worth(gain: float, board: Board, items: np.ndarray, room: float, bar: float) -> float:
-    """The gain, less a steep price for likeness past ``room``; exact only if it passes ``bar``."""
-    return gain if gain <= bar else gain - max(_likeness(board, items) - room, 0.0)
+def _place(board: Board, slot: int, items: np.ndarray, score: float) -> None:
+    for item in board.items[slot, : board.size[slot]]:
+        board.places[item, slot] = ZERO
+    board.size[slot], board.score[slot] = len(items), score
+    for place, item in enumerate(items):
+        board.items[slot, place] = item
+        board.places[item, slot] |= ONE << np.uint64(place)
+
+
+@kernel
+def _try(pool: Pool, board: Board, items: np.ndarray, room: float, bar: float) -> float:
+    """What a sequence is worth; exact only if that passes ``bar``.
+
+    For cover, likeness past ``room`` has a steep price. Otherwise the sequence takes the weakest
+    slot if it is better.
+    """
+    gain = _gain(pool, board, items, board.trusted[:0])
+    if board.cover:
+        return gain if gain <= bar else gain - max(_likeness(board, items) - room, 0.0)
+    weakest = board.score.argmin()
+    if gain > board.score[weakest] and _likeness(board, items) < -NEVER:
+        _place(board, weakest, items, gain)
+    return gain
 
 
 @kernel
@@ -167,31 +192,29 @@ def _with(items: np.ndarray, place: int, item: int, out: np.ndarray) -> np.ndarr
 
 @kernel
 def _climb(
-    pool: Pool, board: Board, start: np.ndarray, home: np.ndarray, shortest: int, room: float
-) -> tuple[np.ndarray, float]:
-    """Delete and insert items while that pays. Returns the result, kept in ``home``, and worth."""
-    spare, unkept = np.zeros(WIDTH, np.int64), np.zeros(0, np.float32)
+    pool: Pool, board: Board, start: np.ndarray, shortest: int, room: float, patience: int
+) -> np.ndarray:
+    """Delete and insert items while that pays."""
+    home, spare = np.zeros(WIDTH, np.int64), np.zeros(WIDTH, np.int64)
     items = home[: len(start)]
     for place in range(len(start)):
         items[place] = start[place]
-    best = _worth(_gain(pool, board, items, unkept), board, items, room, 2 * NEVER)
+    best = _try(pool, board, items, room, NEVER)
     for _ in range(3):
         before, misses = best, 0
         for place in range(len(items) - 1, -1, -1):
             if len(items) > shortest:
-                trial = _without(items, place, spare)
-                worth = _worth(_gain(pool, board, trial, unkept), board, trial, room, best)
+                worth = _try(pool, board, _without(items, place, spare), room, best)
                 if worth > best:
                     best, items = worth, _without(items, place, home)
         promise = _promise(pool, board, items)
-        while misses < MISSES and len(items) < WIDTH:
-            item = promise.argmax()
+        while misses < patience and len(items) < WIDTH:
+            item, where = promise.argmax(), -1
             if promise[item] <= 0:
                 break
-            promise[item], where = 0, -1
+            promise[item] = 0
             for place in range(len(items) + 1):
-                trial = _with(items, place, item, spare)
-                worth = _worth(_gain(pool, board, trial, unkept), board, trial, room, best)
+                worth = _try(pool, board, _with(items, place, item, spare), room, best)
                 if worth > best:
                     best, where = worth, place
             if where < 0:
@@ -200,41 +223,33 @@ def _climb(
                 items = _with(items, where, item, home)
         if best <= before:
             break
-    return items, best
+    return items
 
 
 @kernel
-def _fill(
-    pool: Pool,
-    board: Board,
-    codes: np.ndarray,
-    offsets: np.ndarray,
-    f: np.ndarray,
-    shortest: int,
-    cover: bool,
+def _cover(
+    pool: Pool, board: Board, codes: np.ndarray, offsets: np.ndarray, f: np.ndarray, shortest: int
 ) -> None:
-    """Fill the slots greedily from the seeds; with ``cover``, then improve each given the rest.
+    """Fill the slots greedily from the seeds, then improve each one given the others.
 
-    ``f`` gets the F on every reference of the k slots, and after them of the seeds.
+    ``f`` gets the F on every reference: of the k slots, and after them of the seeds.
     """
     k, covered, likeness = board.k, board.covered, 0.0
-    gains, home = np.zeros(len(offsets) - 1), np.zeros(WIDTH, np.int64)
+    gains = np.zeros(len(offsets) - 1)
     for seed in range(len(gains)):
         _gain(pool, board, codes[offsets[seed] : offsets[seed + 1]], f[k + seed])
-    for step in range(k * (1 + SWEEPS * cover)):
+    for step in range(k * (1 + SWEEPS)):
         slot = step % k
-        start = board.items[slot, : board.size[slot]]
-        board.size[slot], board.places[:, slot], f[slot], covered[:] = 0, ZERO, 0, 0
-        for other in range(k * cover):
+        items = board.items[slot, : board.size[slot]]
+        _place(board, slot, items[:0], NEVER)
+        f[slot], covered[:] = 0, 0
+        for other in range(k):
             for r in range(len(covered)):
                 covered[r] = max(covered[r], f[other, r])
-        best, room = NEVER / 2, -NEVER / 4
-        if len(start):
-            likeness -= _likeness(board, start)
-        if cover:  # the early, most useful sequences get more than their share of the allowance
-            room = SIMILARITY * k * (k - 1) / 2 * min(1.0, (step + 1) / k) ** 1.5 - likeness
-        if len(start):
-            best = _worth(_gain(pool, board, start, f[slot, :0]), board, start, room, best)
+        likeness -= _likeness(board, items) if len(items) else 0.0
+        # The early, most useful sequences get more than their share of the allowance.
+        room = SIMILARITY * k * (k - 1) / 2 * min(1.0, (step + 1) / k) ** 1.5 - likeness
+        best = _try(pool, board, items, room, NEVER) if len(items) else NEVER / 2
         for seed in range(len(gains)):
             gain, scores = np.float32(0), f[k + seed]
             for r in range(len(covered)):
@@ -244,22 +259,27 @@ def _fill(
             seed = gains.argmax()
             if gains[seed] <= best:
                 break
-            items = codes[offsets[seed] : offsets[seed + 1]]
-            worth, gains[seed] = _worth(gains[seed], board, items, room, best), NEVER
+            gains[seed], trial = NEVER, codes[offsets[seed] : offsets[seed + 1]]
+            worth = _try(pool, board, trial, room, best)
             if worth > best:
-                best, start = worth, items
-        if not cover and slot:  # the next best is most often one step from an earlier choice
-            parent = board.items[(slot - 1) // 2, : board.size[(slot - 1) // 2]]
-            items, worth = _climb(pool, board, parent, home, shortest, room)
-            if worth > best:
-                start = items
-        elif len(start) and (step >= k or not cover):
-            start = _climb(pool, board, start, home, shortest, room)[0]
-        if not len(start):
-            return
-        likeness += _likeness(board, start)
-        _gain(pool, board, start, f[slot])
-        board.size[slot] = len(start)
-        for place, item in enumerate(start):
-            board.items[slot, place] = item
-            board.places[item, slot] |= ONE << np.uint64(place)
+                best, items = worth, trial
+        if len(items):
+            if step >= k:
+                items = _climb(pool, board, items, shortest, room, MISSES)
+            likeness += _likeness(board, items)
+            _place(board, slot, items, _gain(pool, board, items, f[slot]))
+
+
+@kernel
+def _top(
+    pool: Pool, board: Board, codes: np.ndarray, offsets: np.ndarray, f: np.ndarray, shortest: int
+) -> None:
+    """Try the seeds, then climb from the leader twice; the board keeps the k best that pass by."""
+    for seed in range(len(offsets) - 1):
+        _try(pool, board, codes[offsets[seed] : offsets[seed + 1]], 0.0, NEVER)
+    for misses in (MISSES, max(board.k, MISSES)):
+        slot = board.score.argmax()
+        if board.size[slot]:
+            _climb(pool, board, board.items[slot, : board.size[slot]], shortest, 0.0, misses)
+    for slot in range(board.k):
+        _gain(pool, board, board.items[slot, : board.size[slot]], f[slot])
