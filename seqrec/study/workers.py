@@ -45,7 +45,7 @@ def execute(plan: Plan, client: Any = None) -> Iterator[tuple[int, Any]]:
             warnings.filterwarnings("ignore", "Sending large graph")
             numbers = {future: number for number, future in plan(submit)}
         stack.callback(client.cancel, list(numbers))
-        for future in as_completed(numbers):
+        for future in as_completed(numbers, loop=client.loop):
             yield numbers[future], future.result()
 
 
