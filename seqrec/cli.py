@@ -154,12 +154,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     except SeqrecError as error:
         return _fail(str(error))
     except OSError as error:
-        return _fail(f"{error.strerror}: {error.filename}" if error.filename else str(error))
+        where = error.filename or options.get("output")
+        return _fail(f"{where}: {error.strerror}" if where and error.strerror else str(error))
     finally:
         signal.signal(signal.SIGTERM, usual)
     return 0
 
 
 def _fail(message: str, status: int = 1) -> int:
+    sys.unraisablehook = lambda _: None  # a writer that was left half-way fails again as it closes
     print("seqrec:", *message.split(), file=sys.stderr)
     return status

@@ -133,6 +133,7 @@ def _new_model(options: dict[str, Any]) -> Any:
     defaults = _defaults(family[name])
     settings = _only(defaults, _only(["target", "seed", "match", "own"], options))
     model = family[name](**settings | typed(pairs(options.get("parameters", ())), defaults))
+    check_count("seed", vars(model).get("seed", 0), low=0)
     if items:
         _refuse(options, ["own", "match", *CUTTING], "--target ranks single items")
     elif "own" in options and not model._leaves_out_own:
@@ -166,7 +167,9 @@ def _grid(names: list[str], given: dict[str, str]) -> dict[str, Any]:
 
 
 def _defaults(kind: Any) -> dict[str, Any]:
-    return {field.name: field.default for field in fields(kind)}
+    """A value of each setting's type: its default, or 0 for one that is a number or None."""
+    optional: dict[Any, Any] = {int | None: 0, float | None: 0.0}
+    return {field.name: optional.get(field.type, field.default) for field in fields(kind)}
 
 
 def _ranks_items(model: Any) -> bool:

@@ -1,4 +1,5 @@
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -101,6 +102,7 @@ def seqrec_command(capsys, tmp_path, monkeypatch):
     from seqrec.cli import main
 
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "unraisablehook", sys.unraisablehook)  # a failing command sets it
 
     def run(*arguments, fails=False):
         capsys.readouterr()

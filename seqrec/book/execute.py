@@ -15,10 +15,10 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 from nbformat.v4 import new_output
+from tqdm import tqdm
 
 from seqrec.book import chapters
 from seqrec.core.errors import SeqrecError
-from seqrec.core.progress import progress
 
 INJECTED = "injected-parameters"  # papermill's tag for the cell that it adds
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
@@ -35,10 +35,12 @@ def execute(plan: Mapping[str, dict[str, Any]]) -> dict[str, Run]:
     share = dict.fromkeys(_THREADS, str(cpu_count() // workers)) if workers > 1 else {}
     kernels = _Kernels({**share, **os.environ})
     logging.getLogger("papermill").setLevel(logging.CRITICAL)  # failures come back as exceptions
-    with ThreadPoolExecutor(workers) as pool:
+    cells = sum(len(chapters.source(name).cells) + bool(plan[name]) for name in plan)
+    bar = tqdm(desc="running", total=cells, unit="cell", disable=None, leave=False)
+    with bar, ThreadPoolExecutor(workers) as pool:
         try:
-            runs = {name: pool.submit(_run, name, plan[name], kernels) for name in plan}
-            for done in progress(as_completed(runs.values()), "chapters", len(plan)):
+            runs = {name: pool.submit(_run, name, plan[name], kernels, bar) for name in plan}
+            for done in as_completed(runs.values()):
                 done.result()
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
@@ -72,7 +74,7 @@ class _Kernels:
             process.kill()
 
 
-def _run(name: str, parameters: dict[str, Any], kernels: _Kernels) -> Run:
+def _run(name: str, parameters: dict[str, Any], kernels: _Kernels, bar: tqdm) -> Run:
     source, start = chapters.source(name), perf_counter()
     try:
         notebook = papermill.execute_notebook(
@@ -80,6 +82,7 @@ def _run(name: str, parameters: dict[str, Any], kernels: _Kernels) -> Run:
             None,
             parameters,
             progress_bar=False,
+            on_cell_start=lambda **_: bar.update(),
             kernel_manager_class=kernels.manager,
         )
     except papermill.PapermillExecutionError as error:

@@ -24,6 +24,7 @@ class Renderer(NbElementRenderer):
 
 def setup(app: Any) -> dict[str, bool]:
     app.connect("config-inited", _configure)
+    app.connect("html-page-context", _drop_thebe, priority=900)
     app.connect("build-finished", lambda app, _: Path(app.outdir, MANIFEST).touch())
     return {"parallel_read_safe": True}
 
@@ -41,3 +42,9 @@ def _configure(_: Any, config: Any) -> None:
                 "notebook_interface": "jupyterlab",
             },
         )
+
+
+def _drop_thebe(_app: Any, _name: str, _template: str, context: dict[str, Any], _tree: Any) -> None:
+    """Jupyter Book adds its loader for live code, which we do not use, twice: a script error."""
+    scripts = context["script_files"]
+    scripts[:] = [s for s in scripts if "thebe" not in f"{s.filename}{s.attributes}".lower()]

@@ -17,6 +17,7 @@ from typing import Any
 import nbformat
 import yaml
 from nbformat import NotebookNode
+from tqdm import tqdm
 
 from seqrec.book import chapters
 from seqrec.book.execute import INJECTED
@@ -41,7 +42,8 @@ def render_book(fresh: Mapping[str, NotebookNode], html: Path, banner: str = "")
         for name in chapters.names():
             notebook = fresh[name] if name in fresh else chapters.published(name)
             nbformat.write(without_paths(notebook), stage / "notebooks" / f"{name}.ipynb")
-        _build(stage)
+        with tqdm(bar_format="rendering the book", disable=None, leave=False):
+            _build(stage)
         _replace(html, stage / "_build" / "html")
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from distributed import LocalCluster
 
 import seqrec
 from seqrec.cli import parser
@@ -45,7 +46,7 @@ def test_help_imports_nothing_heavy():
 def test_the_manual_has_every_option(command, capsys):
     with pytest.raises(SystemExit, match="0"):
         parser().parse_args([command, "--help"])
-    words = {word.strip("[],") for word in capsys.readouterr().out.split()}
+    words = {word.strip("[],:;") for word in capsys.readouterr().out.split()}
     manual = (Path(__file__).parents[2] / "book" / "commands.md").read_text("utf-8")
     options = {word for word in words if word.startswith("--")} - {"--output"}
     assert f"seqrec {command}" in manual
@@ -145,6 +146,15 @@ def test_a_study_runs_every_combination_and_resumes(seqrec_command, log, monkeyp
     assert seqrec_command(*study, "--configurations", "II,III") == first
 
 
+def test_a_study_goes_to_the_scheduler(seqrec_command, log):
+    study = "study", log, "--models", "repeat,popular"
+    here = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
+    with LocalCluster(n_workers=1, processes=False, scheduler_port=0, **here) as cluster:
+        remote = seqrec_command(*study, "--scheduler", cluster.scheduler_address)
+        assert cluster.scheduler.n_tasks > 0
+    assert remote == seqrec_command(*study)
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -158,6 +168,7 @@ def test_a_study_runs_every_combination_and_resumes(seqrec_command, log, monkeyp
         (["--model", "mmf", "--target", "bye"], "bye"),
         (["--model", "repeat", "--users", "absent.txt"], "absent.txt"),
         (["--load", "log.csv"], "not a seqrec model"),
+        (["--model", "random", "--seed", "-1"], "seed must be"),
         (["-k", "0"], "whole number"),
         (["-o", "./log.csv"], "is an input"),
         (["-o", "."], "ordinary file"),
