@@ -16,6 +16,8 @@ min_length = 2
 max_n = 3
 
 # %%
+from functools import partial
+
 import pandas as pd
 
 import seqrec
@@ -38,12 +40,7 @@ from seqrec.plots import trails
 # %%
 log = seqrec.load(dataset)
 sequences = seqrec.sessionize(log, min_length=min_length)
-names = data.item_names(dataset)
-
-
-def named(sequence):
-    return tuple(data.names_of(sequence, names))
-
+named = partial(trails.named, names=data.item_names(dataset))
 
 # %% tags=["remove-cell"]
 say(

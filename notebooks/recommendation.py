@@ -40,7 +40,7 @@ names = data.item_names(dataset)
 
 
 def readable(rows, *columns):
-    spelled = [tuple(data.names_of(trail, names)) for trail in rows["sequence"]]
+    spelled = [trails.named(trail, names) for trail in rows["sequence"]]
     return table(rows[list(columns)].assign(trail=spelled), digits=3, index=False)
 
 

@@ -16,6 +16,7 @@ seed = 0
 
 # %%
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -39,11 +40,7 @@ task = seqrec.split(sequences).task("I")
 model = seqrec.FastTextSeq(dim=dim, max_n=max_n, sg=sg, epochs=epochs, seed=seed).fit(task.corpus)
 
 # %% tags=["hide-input"]
-names = data.item_names(dataset)
-
-
-def named(sequence):
-    return tuple(data.names_of(sequence, names))
+named = partial(trails.named, names=data.item_names(dataset))
 
 
 def readable(found):
@@ -177,7 +174,7 @@ words, famous = model.vocabulary[:5_000], set(visits.index[:4])
 passed = [famous & set(trail) for trail in words]
 trails.embedding(
     {"Untrained": models[0].vectors(words), "Trained": model.vectors(words)},
-    groups=[named(each)[0] if len(each) == 1 else None for each in passed],
+    groups=[named(list(each))[0] if len(each) == 1 else None for each in passed],
     alt="Trails as points in two dimensions, before and after training, coloured by famous place.",
 )
 

@@ -43,6 +43,15 @@ def legible_users(sequences: pd.DataFrame, count: int = 1, trails: int = 3) -> l
     return (clutter.mean() + (clutter.size() - trails).abs()).nsmallest(count).index.tolist()
 
 
+def named(sequence: Trail, names: pd.Series, limit: int = 20) -> tuple[str, ...]:
+    """A sequence's items by name, for a table. A very long one ends in "…".
+
+    >>> named((7, 8, 9), pd.Series({7: "Forum"}), limit=2)
+    ('Forum', '8', '…')
+    """
+    return (*data.names_of(sequence[:limit], names), *["…"] * (len(sequence) > limit))
+
+
 @styled
 def on_map(panels: Mapping[str, Mapping[str, Trail]], dataset: Any, alt: str) -> Chart:
     """Sequences as arrows between numbered places, with a key below.
@@ -84,8 +93,8 @@ def on_map(panels: Mapping[str, Mapping[str, Trail]], dataset: Any, alt: str) ->
         ax.scatter(*city.to_numpy().T, s=10, color=PALE)
         paths = {label: items.get_indexer(list(t[:_STEPS])) for label, t in trails.items()}
         _arrows(ax, points, paths, spacing=0.075 * reach[0] * columns)
-        (x, y), (dx, dy) = (low + high) / 2, reach
-        ax.set(aspect="equal", xlim=(x - dx, x + dx), ylim=(y - dy, y + dy))
+        ax.dataLim.set_points((low + high) / 2 + np.outer([-1, 1], reach))  # not the whole city
+        ax.set(aspect="equal", adjustable="datalim", xmargin=0, ymargin=0)
         ax.set_title(shorten(title, 60 // columns), pad=20 + 14 * (columns > 1) * (len(trails) > 2))
         if located:
             ax.set(xlabel="km east", ylabel="km north")
