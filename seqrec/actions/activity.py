@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from seqrec.data.holdout import check_target, has_times
 MAX_ACTIONS = 60  # a set of actions is one 64-bit mask
 NEW_USER = "new user"
 
-History = pd.DataFrame | Sequence[tuple[Any, str]]
+History: TypeAlias = pd.DataFrame | Sequence[tuple[Any, str]]
 
 
 @dataclass(eq=False)

@@ -119,7 +119,7 @@ def compare_actions(
 
 
 def usual_target(log: pd.DataFrame, target: str | None = None) -> str:
-    """``target`` if given, or else the log's one action with a name such as buy, purchase or like."""
+    """``target`` if given, or else the log's one action that is called buy, like or such."""
     if target is None:
         check_columns("the log", log.columns, ["action"])
         actions = [str(action) for action in log["action"].unique()]

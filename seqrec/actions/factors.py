@@ -2,6 +2,9 @@
 
 A *preference matrix* holds p and c as implicit reads them: ``c`` where p = 1 and ``-c`` where
 p = 0. A missing cell means p = 0 and c = 1.
+
+Everything here works in *whitened* coordinates, where Y'Y + regularization I, the part of the
+normal equations that all users share, is the identity.
 """
 
 from dataclasses import dataclass
@@ -9,14 +12,16 @@ from functools import cached_property
 
 import numpy as np
 from implicit.cpu.als import AlternatingLeastSquares
-from implicit.cpu.topk import topk
 from scipy import sparse
 from threadpoolctl import ThreadpoolController
 
 from seqrec.actions.base import Picks
 from seqrec.core.archive import Storable
+from seqrec.core.threads import in_threads
 
 BLOCK = 2**20  # numbers held at once
+
+#: Work is threaded over rows. BLAS threads beneath would contend, and change the last bits.
 one_blas_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
 
 
@@ -28,7 +33,7 @@ class Factors(Storable):
     regularization: float
 
     @classmethod
-    @one_blas_thread  # implicit threads over rows, and BLAS threads beneath it only contend
+    @one_blas_thread
     def fit(
         cls,
         preferences: sparse.csr_matrix,
@@ -37,63 +42,104 @@ class Factors(Storable):
         iterations: int,
         seed: int,
     ) -> "Factors":
-        als = AlternatingLeastSquares(
-            factors, regularization, iterations=iterations, random_state=seed
-        )
-        als.fit(preferences, show_progress=False)
-        return cls(als.item_factors, regularization)
+        """Alternating least squares with implicit's conjugate-gradient solver."""
+        als = AlternatingLeastSquares()
+        als.cg_steps = 2  # whitened, two steps get as far as implicit's usual three
 
-    @cached_property
-    def _whitener(self) -> np.ndarray:
-        items = self.items.astype(float)
-        gram = items.T @ items + self.regularization * np.eye(items.shape[1])
-        return np.linalg.inv(np.linalg.cholesky(gram)).T
+        def improve(cells: sparse.csr_matrix, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+            root, whitener = _whitening(y, regularization)
+            x = x @ root
+            # The extra rows carry the regularization, which is no longer a multiple of I.
+            als.solver(cells, x, np.vstack([y @ whitener, regularization**0.5 * whitener]), 0.0)
+            return x @ whitener.T
 
-    @cached_property
-    def _whitened(self) -> np.ndarray:
-        return (self.items @ self._whitener).astype(np.float32)
+        rng, transposed = np.random.default_rng(seed), preferences.T.tocsr()
+        regularization = float(regularization)
+        users, items = (rng.random((n, factors), np.float32) / 100 for n in preferences.shape)
+        for _ in range(iterations):
+            users = improve(preferences, users, items)
+            items = improve(transposed, items, users)
+        return cls(items, regularization)
 
     @property
     def basis(self) -> np.ndarray:
-        """The item factors z in the coordinates where Y'Y + regularization I is the identity."""
-        return self._whitened
+        """The whitened item factors z."""
+        return self._basis
 
     @one_blas_thread
     def solve(self, preferences: sparse.csr_matrix) -> np.ndarray:
-        """Each user's exact factors, in the coordinates of ``basis``.
+        """Each user's exact whitened factors.
 
         They solve (I + Z'DZ) x = Z'b, where Z holds the user's n items, D = c - 1 and b = c p.
         For small n that is x = Z'(I + DZZ')^-1 b: n equations in place of one a factor.
         """
-        size, lengths = self.items.shape[1], np.diff(preferences.indptr)
+        basis, size, lengths = self.basis, self.items.shape[1], np.diff(preferences.indptr)
         out = np.zeros((len(lengths), size), np.float32)
+        batches = []  # of users with equally many items
         for n in np.unique(lengths[lengths > 0]):
-            alike = np.flatnonzero(lengths == n)
-            for users in np.array_split(alike, min(len(alike), len(alike) * n * size // BLOCK + 1)):
-                cells = preferences.indptr[users, None] + np.arange(n)
-                z, value = self.basis[preferences.indices[cells]], preferences.data[cells, None]
+            alike, step = np.flatnonzero(lengths == n), BLOCK // (n * size) + 1
+            batches += [alike[start : start + step] for start in range(0, len(alike), step)]
+
+        def work(part: slice) -> None:
+            for users in batches[part]:
+                cells = preferences.indptr[users, None] + np.arange(lengths[users[0]])
+                z, value = basis[preferences.indices[cells]], preferences.data[cells, None]
                 extra, b = np.abs(value) - 1, np.maximum(value, 0)
-                if n < size:
+                if z.shape[1] < size:
                     x = z.mT @ np.linalg.solve(_plus_identity(extra * (z @ z.mT)), b)
                 else:
                     x = np.linalg.solve(_plus_identity(z.mT @ (extra * z)), z.mT @ b)
                 out[users] = x[..., 0]
+
+        in_threads(work, len(batches), 16)
         return out
 
     @one_blas_thread
     def top(self, users: np.ndarray, barred: sparse.csr_matrix, k: int) -> Picks:
         """The best items outside ``barred`` for each row of ``solve`` that is not zero."""
+        size, depth = len(self.items), max(1, int((len(self.items) / k) ** 0.5 / 2))
+        basis, step = np.pad(self.basis, ((0, -size % depth), (0, 0))), max(BLOCK // size, 64)
         served = np.flatnonzero(users.any(axis=1))
-        k = min(k, len(self.items))
-        item, score = topk(self.basis, users[served], k, filter_query_items=barred[served])
-        picks = Picks(np.repeat(served, k), item.ravel(), score.ravel())
-        return picks.take(picks.score > np.finfo(np.float32).min)  # implicit's mark for barred
+        blocks = [served[start : start + step] for start in range(0, len(served), step)]
+
+        def best(rows: np.ndarray) -> Picks:
+            scores = users[rows] @ basis.T
+            scores[barred[rows].nonzero()] = scores[:, size:] = -np.inf
+            # The k best items lie in the k groups with the highest maxima, which are quick to find.
+            groups = scores.reshape(len(rows), depth, -1).max(axis=1)
+            item = _largest(groups, k)[..., None] + groups.shape[1] * np.arange(depth)
+            item = item.reshape(len(rows), -1)
+            item = np.take_along_axis(item, _largest(np.take_along_axis(scores, item, 1), k), 1)
+            score = np.take_along_axis(scores, item, 1)
+            order = np.lexsort((item, -score))
+            item, score = (np.take_along_axis(part, order, 1).ravel() for part in (item, score))
+            return Picks(np.repeat(rows, order.shape[1]), item, score).take(score > -np.inf)
+
+        return Picks.join(in_threads(lambda at: Picks.join(map(best, blocks[at])), len(blocks), 2))
 
     def score(self, users: np.ndarray, user: np.ndarray, item: np.ndarray) -> np.ndarray:
         """x.y for some pairs of a row of ``solve`` and an item."""
         parts = np.array_split(np.arange(len(user)), len(user) * users.shape[1] * 8 // BLOCK + 1)
         dots = [np.einsum("ij,ij->i", users[user[at]], self.basis[item[at]]) for at in parts]
         return np.concatenate(dots)
+
+    @cached_property
+    @one_blas_thread
+    def _basis(self) -> np.ndarray:
+        return self.items @ _whitening(self.items, self.regularization)[1]
+
+
+def _whitening(y: np.ndarray, regularization: float) -> tuple[np.ndarray, np.ndarray]:
+    """L and W, where LL' = Y'Y + regularization I and W is the inverse of L'."""
+    exact = y.astype(float)
+    root = np.linalg.cholesky(exact.T @ exact + regularization * np.eye(y.shape[1]))
+    return root.astype(np.float32), np.linalg.inv(root).T.astype(np.float32)
+
+
+def _largest(values: np.ndarray, k: int) -> np.ndarray:
+    """The columns of each row's ``k`` largest values, in no order."""
+    k = min(k, values.shape[1])
+    return np.argpartition(values, -k)[:, -k:]
 
 
 def _plus_identity(matrices: np.ndarray) -> np.ndarray:

@@ -22,7 +22,7 @@ def of_items(
 ) -> Features:
     """Popularity, and how often a touch leads to the target, for the item and those ``near`` it."""
     present = log.counts > 0
-    touched = present[:, 1:].any(axis=1)
+    touched = present[:, 1:].sum(axis=1) > 0
     groups = {f"action {a}": present[:, a] for a in main}
     counted = groups | {"target": log.done, "all": touched, "target alone": log.done & ~touched}
     items = {f"popularity: {name}": _relative(log.by_item(on)) for name, on in counted.items()}
@@ -63,7 +63,9 @@ def of_users(histories: Activity, main: list[int]) -> Features:
             histories.by_user(present[:, a]),
         )
         users[f"user: action {a} converts"] = np.log((hits + 0.5) / (tries + 5))
-    return users | {"user: target alone": np.log1p(histories.by_user(~present[:, 1:].any(axis=1)))}
+    return users | {
+        "user: target alone": np.log1p(histories.by_user(present[:, 1:].sum(axis=1) == 0))
+    }
 
 
 def of_cells(histories: Activity, evidence: np.ndarray, promise: np.ndarray) -> Features:

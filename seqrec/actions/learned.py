@@ -84,9 +84,7 @@ class Learned(ActionModel):
             "item_id": self.items_[found.item],
             "score": found.score,
             "did": _did(histories, found),
-            "like": np.append(self.items_.to_numpy(object), None)[
-                self.signals_.voucher(histories, found)
-            ],
+            "like": np.array([*self.items_, None], object)[self.signals_.voucher(histories, found)],
             "reason": shown[gains.argmax(axis=1)],
         }
         return pd.DataFrame(table | dict(zip(shown, gains.T, strict=True)))

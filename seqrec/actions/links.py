@@ -161,7 +161,7 @@ def _pull(
     start: int,
     stop: int,
     cells: tuple[np.ndarray, np.ndarray, np.ndarray],
-    links: tuple[np.ndarray, np.ndarray, np.ndarray],
+    links: tuple[np.ndarray, ...],
     wanted: tuple[np.ndarray, np.ndarray],
     out: np.ndarray,
 ) -> None:

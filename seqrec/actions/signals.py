@@ -92,7 +92,7 @@ class Signals(Storable):
     def candidates(self, histories: Activity, n: int) -> tuple[Picks, Features]:
         """Each user's open items, and ``n`` untouched ones from each of factors, links and charts.
 
-        Returns the pairs, sorted by user and with a ``score`` of 1 where touched, and their features.
+        Returns the pairs, sorted by user and with ``score`` true where touched, and their features.
         """
         evidence = weigh(histories, self.scales.weights)
         vectors = self.factors.solve(_preferences(histories, evidence))
