@@ -7,7 +7,7 @@ says which actions predict the target, and :func:`ask` which items to ask a user
 
 from seqrec.actions.asking import ask, replay_questions
 from seqrec.actions.base import ActionModel
-from seqrec.actions.comparison import MODELS, Comparison, compare_actions, usual_target
+from seqrec.actions.comparison import MODELS, Comparison, compare_actions, load_actions
 from seqrec.actions.effects import action_effects
 from seqrec.actions.hybrid import Hybrid
 from seqrec.actions.learned import Learned
@@ -28,6 +28,6 @@ __all__ = [
     "action_effects",
     "ask",
     "compare_actions",
+    "load_actions",
     "replay_questions",
-    "usual_target",
 ]

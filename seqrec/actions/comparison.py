@@ -13,9 +13,9 @@ from seqrec.actions.hybrid import Hybrid
 from seqrec.actions.learned import Learned
 from seqrec.actions.mmf import ALS, MMF
 from seqrec.actions.rules import OwnItems, PopularItems, Trending
-from seqrec.core.errors import SeqrecError, check_choice, check_columns
+from seqrec.core.errors import SeqrecError, check_choice
 from seqrec.core.progress import progress
-from seqrec.data.holdout import Holdout, check_target
+from seqrec.data.holdout import Holdout, among, check_target
 from seqrec.data.logs import NAMED_LOGS
 from seqrec.metrics import compare, evaluate_items, summarize
 
@@ -23,7 +23,6 @@ MODELS: dict[str, type[ActionModel]] = {
     model.name: model for model in (PopularItems, Trending, OwnItems, ALS, MMF, Hybrid, Learned)
 }
 BASELINES = ["popular", "trending", "own", "als"]
-USUAL_TARGETS = ["buy", "purchase", "transaction", "order", "orders", "like"]
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,8 @@ class Comparison:
         For each model, a row a user, averaged over the cut-offs: the columns of
         :func:`seqrec.evaluate_items`, and ``hr_untouched`` and ``ndcg_untouched`` for the unseen
         targets when only untouched items are asked for.
+    lists
+        For each model, its lists at every cut-off, with a column that marks each ``hit``.
     models, holdout
         The fitted models, and the data that they were fitted and scored on, at the last cut-off.
     target, protocol
@@ -43,6 +44,7 @@ class Comparison:
     """
 
     scores: dict[str, pd.DataFrame]
+    lists: dict[str, pd.DataFrame]
     models: dict[str, ActionModel]
     holdout: Holdout
     target: str
@@ -83,7 +85,7 @@ def compare_actions(
         A log, or a name or path for :func:`seqrec.load`. A named set that has a test part is
         scored on it; any other log is split by :func:`seqrec.data.hold_out`.
     target
-        The action to predict; by default that of :func:`usual_target`.
+        The action to predict; by default the one that sounds most like a goal.
     models
         Names from ``MODELS`` (by default all), or labels with a name or an unfitted model each.
         The baselines are always added. A model given by name is left out if it needs times and
@@ -97,8 +99,7 @@ def compare_actions(
     >>> bool(table.hr["mmf"] > table.hr["als"] > table.hr["popular"])
     True
     """
-    log = data.load(source)
-    target = usual_target(log, target)
+    log, target = load_actions(source, target)
     holdouts, protocol = _holdouts(source, log, target, seed, cuts, horizon)
     chosen = models if isinstance(models, Mapping) else {name: name for name in models or MODELS}
     fitted: dict[str, ActionModel] = {}
@@ -109,26 +110,24 @@ def compare_actions(
         check_choice("action model", model, MODELS)
         if data.has_times(holdouts[0].train) or not MODELS[model].needs_times:
             fitted[label] = MODELS[model](target, seed=seed)
-    scores = {
-        label: pd.concat([_score(model, each, k) for each in holdouts])
-        .groupby("user_id", sort=False)
-        .mean()
-        for label, model in progress(fitted.items(), "comparing")
-    }
-    return Comparison(scores, fitted, holdouts[-1], target, protocol)
+    scores, lists = {}, {}
+    for label, model in progress(fitted.items(), "comparing"):
+        scored, listed = zip(*(_trial(model, holdout, k) for holdout in holdouts), strict=True)
+        scores[label] = pd.concat(scored).groupby("user_id", sort=False).mean()
+        lists[label] = pd.concat(listed, ignore_index=True)
+    return Comparison(scores, lists, fitted, holdouts[-1], target, protocol)
 
 
-def usual_target(log: pd.DataFrame, target: str | None = None) -> str:
-    """``target`` if given, or else the log's one action that is called buy, like or such."""
+def load_actions(
+    source: str | Path | pd.DataFrame, target: str | None = None
+) -> tuple[pd.DataFrame, str]:
+    """A log and its target action: ``target``, or else :func:`seqrec.data.likely_target`."""
+    log = data.load(source)
+    target = data.likely_target(log) if target is None else target
     if target is None:
-        check_columns("the log", log.columns, ["action"])
-        actions = [str(action) for action in log["action"].unique()]
-        usual = [action for action in actions if action.lower() in USUAL_TARGETS]
-        if len(usual) != 1:
-            raise SeqrecError(f"name the target action: one of {', '.join(actions[:20])}")
-        target = usual[0]
+        raise SeqrecError("this log does not tell actions apart: it needs an action column")
     check_target(log, target)
-    return target
+    return log, target
 
 
 def _holdouts(
@@ -158,11 +157,10 @@ def _holdouts(
     return holdouts, protocol
 
 
-def _score(model: ActionModel, holdout: Holdout, k: int) -> pd.DataFrame:
+def _trial(model: ActionModel, holdout: Holdout, k: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     train, truth = holdout
     model.fit(train)
-    scores, fresh = (
-        evaluate_items(model.recommend(train, k, truth["user_id"], untouched), truth, k, train)
-        for untouched in (False, True)
-    )
-    return scores.assign(hr_untouched=fresh["hr_unseen"], ndcg_untouched=fresh["ndcg_unseen"])
+    recs, fresh = (model.recommend(train, k, truth["user_id"], only) for only in (False, True))
+    scores, unseen = (evaluate_items(lists, truth, k, train) for lists in (recs, fresh))
+    scores = scores.assign(hr_untouched=unseen["hr_unseen"], ndcg_untouched=unseen["ndcg_unseen"])
+    return scores, recs.assign(hit=among(recs, truth))

@@ -58,7 +58,7 @@ def hold_out(log: pd.DataFrame, target: str, seed: int = 0) -> Holdout:
         return cut_at(log, target, done["timestamp"].quantile(0.8, interpolation="higher"))
     pairs = done[PAIR].drop_duplicates()
     truth = pairs.sample(frac=1, random_state=seed).drop_duplicates("user_id").sort_index()
-    hidden = _among(log, truth) & (log["action"].astype(str) == str(target)).to_numpy()
+    hidden = among(log, truth) & (log["action"].astype(str) == str(target)).to_numpy()
     return Holdout(log[~hidden], truth.reset_index(drop=True))
 
 
@@ -77,19 +77,19 @@ def cut_at(
     if horizon is not None:
         later = later[later["timestamp"] < cutoff + duration("horizon", horizon)]
     known = later["user_id"].isin(train["user_id"]) & later["item_id"].isin(train["item_id"])
-    later = later[known & ~_among(later, done[done["timestamp"] < cutoff])]
+    later = later[known & ~among(later, done[done["timestamp"] < cutoff])]
     return Holdout(train, later[PAIR].drop_duplicates().reset_index(drop=True))
 
 
 def rolling_cuts(log: pd.DataFrame, target: str, cuts: int, horizon: str = "7D") -> list[Holdout]:
-    """Up to ``cuts`` cut-offs, evenly spread over the later half of the target actions.
+    """Up to ``cuts`` cut-offs, evenly spread over the last 40% of the target actions.
 
     Each is followed by ``horizon`` of truth; they are never closer, so no truth is used twice.
     """
     _check_timed(log, target)
     check_count("cuts", cuts)
     times, step = _targets(log, target)["timestamp"], duration("horizon", horizon)
-    first = times.quantile(0.5, interpolation="higher")
+    first = times.quantile(0.6, interpolation="higher")
     span = times.max() - first
     cuts = max(1, min(cuts, span // step))
     return [cut_at(log, target, first + span / cuts * i, horizon) for i in range(cuts)]
@@ -105,5 +105,6 @@ def _targets(log: pd.DataFrame, target: str) -> pd.DataFrame:
     return log[log["action"].astype(str) == str(target)]
 
 
-def _among(rows: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
+def among(rows: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
+    """Whether each row's (user, item) pair is among those of ``others``."""
     return pd.MultiIndex.from_frame(rows[PAIR]).isin(pd.MultiIndex.from_frame(others[PAIR]))

@@ -1,0 +1,62 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import average_precision_score, ndcg_score
+
+from seqrec import SeqrecError, evaluate_items
+
+
+def pairs(**items):
+    rows = [(user, item) for user, listed in items.items() for item in listed]
+    return pd.DataFrame(rows, columns=["user_id", "item_id"])
+
+
+@given(st.permutations(range(12)), st.sets(st.integers(0, 11), min_size=1), st.integers(1, 12))
+def test_scores_equal_scikit_learns(ranked, true, k):
+    relevant, falling = np.isin(ranked, list(true)), -np.arange(12)
+    cut, whole = (evaluate_items(pairs(u=ranked), pairs(u=true), n).loc["u"] for n in (k, 12))
+    assert cut["ndcg"] == pytest.approx(ndcg_score([relevant], [falling], k=k))
+    assert cut["hr"] == relevant[:k].any()
+    assert cut["recall"] == pytest.approx(relevant[:k].sum() / len(true))
+    assert whole["map"] == pytest.approx(average_precision_score(relevant, falling))
+
+
+def test_map_divides_by_what_a_list_can_hold():
+    assert evaluate_items(pairs(u="ab"), pairs(u="abcd"), k=2)["map"].item() == 1
+
+
+def test_a_user_without_a_list_scores_zero_and_others_lists_are_ignored():
+    scores = evaluate_items(pairs(ann="a", eve="b"), pairs(ann="a", bob="b"))
+    assert scores["hr"].to_dict() == {"ann": 1, "bob": 0}
+    assert evaluate_items(pairs(), pairs(ann="a"))["hr"].item() == 0
+
+
+def test_repeats_count_once_and_tied_ranks_take_successive_places():
+    assert evaluate_items(pairs(u="aaa"), pairs(u="aab"))["recall"].item() == 0.5
+    assert evaluate_items(pairs(u="abc").assign(rank=1), pairs(u="c"), k=2)["hr"].item() == 0
+    assert evaluate_items(pairs(u="abc").assign(rank=[3, 2, 1]), pairs(u="c"), 1)["hr"].item() == 1
+
+
+def test_seen_and_unseen_items_are_scored_apart():
+    scores = evaluate_items(pairs(ann="ax"), pairs(ann="ab", bob="b"), history=pairs(ann="a"))
+    assert scores.loc["ann", ["recall", "hr_seen", "hr_unseen"]].tolist() == [0.5, 1, 0]
+    assert np.isnan(scores.loc["bob", "hr_seen"])
+
+
+def test_whole_numbers_meet_their_text():
+    assert evaluate_items(pairs(u=["7"]), pairs(u=[7]))["hr"].item() == 1
+
+
+def test_the_target_picks_the_truth():
+    truth = pairs(u="ab").assign(action=["view", "buy"])
+    assert evaluate_items(pairs(u="a"), truth, history=truth, target="buy")["hr"].item() == 0
+    with pytest.raises(SeqrecError, match="name the target"):
+        evaluate_items(pairs(u="a"), truth)
+
+
+@pytest.mark.parametrize(("recs", "kind"), [(pairs(v="a"), "user"), (pairs(u=["item_a"]), "item")])
+def test_ids_that_do_not_overlap_are_an_error(recs, kind):
+    with pytest.raises(SeqrecError, match=f"no {kind} id"):
+        evaluate_items(recs, pairs(u="a"))
