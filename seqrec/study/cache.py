@@ -121,7 +121,7 @@ class _Digester(pickle.Pickler):
         members = {
             key: member
             for key, member in vars(value).items()
-            if key == "__call__" or not key.startswith(("__", "_abc"))
+            if isinstance(member, FunctionType) or not key.startswith(("__", "_abc"))
         }
         return [getattr(value, "__bases__", ()), members]
 

@@ -143,14 +143,17 @@ def test_a_change_of_data_parameters_or_code_is_never_served_from_the_cache(
 
 
 SCRIPT = """
-import sys, seqrec
+import dataclasses, sys, seqrec
 DEPTH = {depth}
-def depth():
-    return DEPTH + {extra}
+class Helper:
+    def __init__(self):
+        self.depth = DEPTH + {extra}
+@dataclasses.dataclass
 class Mine(seqrec.Repeat):
+    tags: list[str] = dataclasses.field(default_factory=list)
     def _rank(self, histories, k):
         print("ranked", {{"x", "y", "z"}} and "")
-        return super()._rank(histories, depth())
+        return super()._rank(histories, Helper().depth)
 sequences = seqrec.sessionize(seqrec.simulate(users=50))
 seqrec.run_study(sequences, {{"mine": Mine()}}, cache=sys.argv[1])
 """
@@ -169,7 +172,7 @@ def test_another_process_finds_the_cache(tmp_path):
     assert outputs == [["ranked"], []]
 
 
-def test_dask_equals_the_local_run_though_a_worker_is_killed(sequences, tmp_path):
+def test_dask_equals_the_local_run_though_a_worker_is_killed(sequences, tmp_path, monkeypatch):
     from distributed import Client, LocalCluster
 
     class Fatal(Repeat):
@@ -195,6 +198,9 @@ def test_dask_equals_the_local_run_though_a_worker_is_killed(sequences, tmp_path
         spread = run_study(sequences, {"fatal": Fatal()} | models, client=client, **options)
         address, folder = cluster.scheduler_address, tmp_path / "cache"
         by_address = run_study(sequences, models, client=address, cache=folder, **options)
+        monkeypatch.setattr(cache, "SOURCE", "edited")
+        with pytest.raises(SeqrecError, match="another version"):
+            run_study(sequences, models, client=client)
     pids = set((tmp_path / "pids").read_text().split())
     assert killed.read_text() in pids and len(pids) > 1 and str(os.getpid()) not in pids
     for ours, theirs in zip(local, spread, strict=True):
