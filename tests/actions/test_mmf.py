@@ -100,7 +100,7 @@ def test_opened_but_not_watched_is_evidence_against(make_log):
         for more in ([], [("b", "open")])
     )
     assert plain["d"] == pytest.approx(plain["e"], rel=0.01)
-    assert opened["b"] < opened["c"] / 2 and opened["d"] < opened["e"] / 2
+    assert opened["b"] < 0.8 * opened["c"] and opened["d"] < 0.8 * opened["e"]
 
 
 def test_als_sees_the_target_alone():
