@@ -15,6 +15,12 @@ def matrix(
     return sparse.csr_array((values.astype(np.float32), cells), shape=shape)
 
 
+def row(cells: sparse.csr_array, number: int) -> tuple[np.ndarray, np.ndarray]:
+    """The columns and values of one row."""
+    span = slice(cells.indptr[number], cells.indptr[number + 1])
+    return cells.indices[span], cells.data[span]
+
+
 def rows_of(cells: sparse.csr_array) -> np.ndarray:
     """The row of each stored value."""
     return np.repeat(np.arange(cells.shape[0], dtype=np.int32), np.diff(cells.indptr))

@@ -31,7 +31,7 @@ SIGNALS = {
 }
 SOURCES = ("own", "similar", "popular")
 HISTORY = 200  # a user's latest sequences that are read
-CANDIDATES = 250  # items weighed for one user
+CANDIDATES = 400  # items weighed for one user
 
 
 class Evidence(NamedTuple):

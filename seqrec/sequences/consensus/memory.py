@@ -24,7 +24,7 @@ from seqrec.sequences.sparse_rows import (
 WIDTH = 64  # the first items of a sequence that are read: one machine word of positions
 POSTINGS = 600  # an item's latest sequences, or users, that are searched
 QUERY = 60  # a history's weightiest items that are searched for
-NEIGHBOURS = 200
+NEIGHBOURS = 300
 CROWD = 1_000  # distinct sequences that stand for the whole corpus
 PERIODS = 16
 
@@ -81,6 +81,7 @@ class Memory:
         self._places = largest(places, POSTINGS // 2)
 
         voice = np.diff(corpus.bounds)[self.owner] ** -0.5  # so that no heavy user drowns the rest
+        voice[corpus.bounds[:-1][np.diff(corpus.bounds) > 0]] *= 0.3  # a next sequence is no first
         self._edges = np.quantile(corpus.start, np.linspace(0, 1, PERIODS + 1)[1:-1])
         lag = np.arange(PERIODS) - np.arange(PERIODS)[:, None]
         near = np.where(lag >= 0, 0.75**lag, 0.4**-lag) * (lag > -3) * (lag < 8)

@@ -15,10 +15,11 @@ from seqrec.core.threads import in_threads
 from seqrec.sequences.base import Lists, SequenceModel
 from seqrec.sequences.consensus.evidence import HISTORY, SOURCES, gather
 from seqrec.sequences.consensus.memory import WIDTH, Memory, Queries
-from seqrec.sequences.consensus.pool import weigh
+from seqrec.sequences.consensus.pool import References, weigh
 from seqrec.sequences.consensus.rates import Rates
 from seqrec.sequences.consensus.search import choose
 from seqrec.sequences.profiles import Profiles
+from seqrec.sequences.sparse_rows import row
 
 BATCH = 512
 SEEDS = 200
@@ -132,33 +133,29 @@ class Consensus(SequenceModel):
         evidence = gather(memory, queries)
         rates, mix = self.rates_.predict(evidence), self.rates_.sources.to_numpy()
         bounds = offsets_of(np.bincount(evidence.query, minlength=len(queries)))
-        crowd = memory.sequences.take(memory.crowd)
+        crowd = References.of(self.corpus_.sequences, memory.crowd, memory.crowd_weights, 2)
         local = np.full(len(queries.profiles.items) + 1, -1, np.int32)
         shortest, choices = min(int(memory.lengths.min()), WIDTH), []
         for q, stop in enumerate(queries.stop):
-            own, similar = (slice(*each.indptr[q : q + 2]) for each in evidence[-2:])
-            mine, theirs = evidence.own.indices[own], evidence.similar.indices[similar]
-            weights = evidence.own.data[own], evidence.similar.data[similar], memory.crowd_weights
-            source = np.repeat(np.arange(3), [len(each) for each in weights])
-            refs = Packed.join([past.take(mine, WIDTH), memory.sequences.take(theirs), crowd])
-            lengths = past.offsets[mine + 1] - past.offsets[mine]
-            lengths = np.concatenate(
-                [lengths, memory.lengths[theirs], memory.lengths[memory.crowd]]
-            )
+            own = References.of(past, *row(evidence.own, q), 0)
+            similar = References.of(self.corpus_.sequences, *row(evidence.similar, q), 1)
+            refs = References.join([own, similar]).with_parts(mix)
+            refs = References.join([refs, crowd])
             barred = np.arange(stop - min(queries.size[q], HISTORY) * (not self.own), stop)
             barred = past.take(barred, WIDTH)
 
-            items = evidence.item[bounds[q] : bounds[q + 1]]
-            local[items] = np.arange(len(items))
-            refs.codes, barred.codes = local[refs.codes], local[barred.codes]
-            local[items] = -1
-            prior = np.concatenate(weights) * mix[source]
-            pool = weigh(
-                refs, lengths, memory.stake(lengths), prior, rates[bounds[q] : bounds[q + 1]]
+            mine = slice(bounds[q], bounds[q + 1])
+            items = evidence.item[mine]
+            local[items] = np.arange(len(items))  # the search numbers the candidates from 0
+            sequences, barred = (
+                Packed(local[p.codes], p.offsets) for p in (refs.sequences, barred)
             )
-            seeds = _seeds(refs, pool.weight, max(SEEDS, 2 * k), shortest)
+            local[items] = -1
+            stake, prior = memory.stake(refs.lengths), refs.weights * mix[refs.source]
+            pool = weigh(sequences, refs.lengths, stake, prior, rates[mine])
+            seeds = _seeds(sequences, pool.weight, max(SEEDS, 2 * k), shortest)
             picks, score, gains = choose(pool, seeds, barred, k, shortest, self.match == "best")
-            support = gains @ np.eye(3)[source] / score.clip(1e-30)[:, None]
+            support = gains @ np.eye(len(SOURCES))[refs.source] / score.clip(1e-30)[:, None]
             choices.append(Choice(Packed(items[picks.codes], picks.offsets), score, support))
         return choices
 

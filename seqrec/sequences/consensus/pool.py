@@ -5,9 +5,44 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from seqrec.core.packed import Packed
+from seqrec.core.packed import Packed, offsets_of, ranges
+from seqrec.sequences.consensus.memory import WIDTH
 
 ROUNDS = 2
+SPLIT = 60  # the weightiest references, which stand for their parts too
+PARTS = np.array([(0, 2), (2, 4), (0, 1), (3, 4), (1, 3)])  # from and to, in quarters
+
+
+class References(NamedTuple):
+    """Sequences cut to ``WIDTH`` items, their whole lengths, and their weights in their source."""
+
+    sequences: Packed
+    lengths: np.ndarray
+    weights: np.ndarray
+    source: np.ndarray
+
+    @classmethod
+    def of(cls, table: Packed, rows: np.ndarray, weights: np.ndarray, source: int) -> "References":
+        lengths = table.offsets[rows + 1] - table.offsets[rows]
+        return cls(table.take(rows, WIDTH), lengths, weights, np.full(len(rows), source))
+
+    @classmethod
+    def join(cls, several: list["References"]) -> "References":
+        sequences, *columns = zip(*several, strict=True)
+        return cls(Packed.join(sequences), *map(np.concatenate, columns))
+
+    def with_parts(self, mix: np.ndarray) -> "References":
+        """People often repeat only a part of a sequence, so its parts get half of its weight."""
+        heavy = np.argsort(-self.weights * mix[self.source], kind="stable")[:SPLIT]
+        weights = self.weights.copy()
+        weights[heavy] /= 2
+        rows, (begin, end) = np.repeat(heavy, len(PARTS)), np.tile(PARTS, (len(heavy), 1)).T
+        whole = self.sequences.lengths[rows]
+        first = whole * begin // 4
+        lengths = -(-whole * end // 4) - first
+        codes = self.sequences.codes[ranges(self.sequences.offsets[rows] + first, lengths)]
+        parts = Packed(codes, offsets_of(lengths)), lengths, weights[rows] / len(PARTS)
+        return self.join([self._replace(weights=weights), References(*parts, self.source[rows])])
 
 
 class Pool(NamedTuple):
