@@ -28,7 +28,7 @@ CHAPTER = """# %% [markdown]
 from pathlib import Path
 
 from seqrec import SeqrecError
-from seqrec.book.page import pd, record, say, table
+from seqrec.book.page import pd, record, say, share, table
 
 {code}
 """
@@ -43,7 +43,7 @@ say(winner=text)
 table(board)
 
 # %%
-plots.dots(board, xlabel="score", alt="One dot.")
+share("dot", plots.dots(board, xlabel="score", alt="One dot."))
 
 # %% [markdown]
 # The winner is {glue:text}`winner`.
@@ -62,7 +62,9 @@ def write_tiny_book(root):
     real = Path(__file__).parents[1]
     shutil.copytree(real / "book" / "static", root / "book" / "static")
     shutil.copy(real / "_config.yml", root)
-    (root / "book" / "index.md").write_text("# Front\n")
+    (root / "book" / "index.md").write_text(
+        "# Front\n```{glue} dot\n:doc: /notebooks/your_data.ipynb\n```"
+    )
     (root / "_toc.yml").write_text(
         "format: jb-book\nroot: book/index\nparts:\n- caption: All\n  chapters:\n"
         "  - file: notebooks/metric\n  - file: notebooks/your_data\n"

@@ -24,6 +24,7 @@ class Renderer(NbElementRenderer):
 
 def setup(app: Any) -> dict[str, bool]:
     app.connect("config-inited", _configure)
+    app.connect("doctree-resolved", _describe_shared)
     app.connect("html-page-context", _drop_thebe, priority=900)
     app.connect("build-finished", lambda app, _: Path(app.outdir, MANIFEST).touch())
     return {"parallel_read_safe": True}
@@ -42,6 +43,16 @@ def _configure(_: Any, config: Any) -> None:
                 "notebook_interface": "jupyterlab",
             },
         )
+
+
+def _describe_shared(app: Any, tree: nodes.document, _name: str) -> None:
+    """A figure that is glued into another page takes the alt text that it has in its chapter."""
+    for image in tree.findall(nodes.image):
+        homes = (app.env.get_doctree(name) for name in sorted(app.env.found_docs))
+        twins = (twin for home in homes for twin in home.findall(nodes.image) if "alt" in twin)
+        same = (twin["alt"] for twin in twins if Path(twin["uri"]).name == Path(image["uri"]).name)
+        if "alt" not in image and (alt := next(same, None)):
+            image["alt"] = alt
 
 
 def _drop_thebe(_app: Any, _name: str, _template: str, context: dict[str, Any], _tree: Any) -> None:

@@ -39,10 +39,12 @@ A chapter, ``notebooks/NAME.py``, looks like this::
     table(seqrec.summarize(scores["popular"]))
 
 A key belongs to its chapter, so two chapters may use the same one, but a chapter may set it only
-once, and must set it on every data set. Other pages reach it as
-``{glue:text}`../notebooks/NAME.ipynb::key```. A parameter takes the type of its default; one whose
-default is a list also takes a single value, and one whose default is ``None`` takes text,
-or true or false.
+once, and must set it on every data set. A page in ``book/`` reaches it as
+``{glue:text}`../notebooks/NAME.ipynb::key:```, with the last colon, and what was shared with the
+directive ``{glue} key`` and its option ``:doc: ../notebooks/NAME.ipynb``.
+
+A parameter takes the type of its default. One whose default is a list also takes a single value,
+and one whose default is ``None`` takes text, or true or false.
 """
 
 from dataclasses import dataclass

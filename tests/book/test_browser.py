@@ -100,3 +100,10 @@ def test_search_finds_a_chapter(page, address):
     page.locator("#search-results a[href*='notebooks/rouge.html']").first.click()
     page.wait_for_url("**/notebooks/rouge.html*")
     assert "ROUGE" in page.locator("article").inner_text()
+
+
+def test_the_menu_opens_on_a_phone(page, address):
+    page.goto(f"{address}book/index.html")
+    page.locator("button.primary-toggle:visible").first.click()
+    page.locator("nav a[href$='rouge.html']:visible").first.click(timeout=10_000)
+    page.wait_for_url("**/notebooks/rouge.html")

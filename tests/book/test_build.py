@@ -48,7 +48,7 @@ def test_a_report_holds_the_log_as_text_and_nothing_else_changes(
     built = contents(old_book)
     page = built["html/notebooks/your_data.html"].decode()
     assert page.count(ESCAPED) == 2 and "<script>alert" not in page
-    assert 'alt="One dot."' in page
+    assert 'alt="One dot."' in page and b'alt="One dot."' in built["html/book/index.html"]
     assert b"k is 10" in built["html/notebooks/metric.html"]
     assert not [name for name in built if str(log.parent).encode() in built[name]]
     assert built["html/notes.txt"] == b"old" and "html/stale.png" not in built

@@ -49,10 +49,9 @@ def test_a_wheel_carries_the_chapters(tmp_path):
     subprocess.run(build, cwd=chapters.ROOT, check=True, capture_output=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
-    command = [sys.executable, "-m", "seqrec", "run", "rouge", "-o", "../rouge.html"]
-    subprocess.run(command, cwd=tmp_path / "site", check=True)
-    source = tmp_path / "site" / "seqrec" / "book" / "source"
-    for folder in "book", "notebooks":
-        names = ({p.name for p in (root / folder).rglob("*.*")} for root in (source, chapters.ROOT))
-        assert next(names) >= {name for name in next(names) if name.endswith(("md", "py", "nb"))}
-    assert "<img" in (tmp_path / "rouge.html").read_text("utf-8")
+    run = [sys.executable, "-m", "seqrec", "run", "analogy", "-p", "dataset=demo", "-o", "a.html"]
+    subprocess.run(run, cwd=tmp_path / "site", check=True)  # that folder comes first on the path
+    assert "<img" in (tmp_path / "site" / "a.html").read_text("utf-8")
+    for pattern in "_*.yml", "book/*.md", "book/*.csv", "notebooks/*.py", "notebooks/*.ipynb":
+        for path in chapters.ROOT.glob(pattern):
+            assert (tmp_path / "site/seqrec/book/source" / path.relative_to(chapters.ROOT)).exists()
