@@ -33,7 +33,6 @@ time_unit = None
 sheet = None
 
 # %% tags=["hide-input"]
-from dataclasses import fields
 
 import pandas as pd
 from IPython.display import display
@@ -142,10 +141,7 @@ if paper:
 # {glue:text}`matching`
 
 # %% tags=["hide-input"]
-models = {
-    name: kind(seed=seed) if "seed" in {field.name for field in fields(kind)} else kind()
-    for name, kind in seqrec.sequences.MODELS.items()
-}
+models = {name: seqrec.sequences.create(name, seed) for name in seqrec.sequences.MODELS}
 setting = {"matches": match, "k": k, "fit_on": "known", "variants": "L"}
 setting |= {"client": scheduler, "cache": cache}
 if paper:

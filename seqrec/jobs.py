@@ -133,7 +133,6 @@ def _new_model(options: dict[str, Any]) -> Any:
     defaults = _defaults(family[name])
     settings = _only(defaults, _only(["target", "seed", "match", "own"], options))
     model = family[name](**settings | typed(pairs(options.get("parameters", ())), defaults))
-    check_count("seed", vars(model).get("seed", 0), low=0)
     if items:
         _refuse(options, ["own", "match", *CUTTING], "--target ranks single items")
     elif "own" in options and not model._leaves_out_own:

@@ -2,7 +2,7 @@
 
 from seqrec.data.exchange import read_recommendations, read_users, write_recommendations
 from seqrec.data.holdout import Holdout, cut_at, has_times, hold_out, rolling_cuts
-from seqrec.data.logs import NAMED_LOGS, label, load
+from seqrec.data.logs import NAMED_LOGS, label, labelled, load
 from seqrec.data.named import DATASETS, fetch
 from seqrec.data.names import item_names, names_of, places, read_names
 from seqrec.data.profile import cautions, describe_log, likely_target, sample_users
@@ -28,6 +28,7 @@ __all__ = [
     "hold_out",
     "item_names",
     "label",
+    "labelled",
     "likely_target",
     "load",
     "names_of",

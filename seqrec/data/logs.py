@@ -117,6 +117,18 @@ def label(dataset: str | Path | pd.DataFrame) -> str:
     return "demo (simulated)" if dataset == "demo" else Path(dataset).name
 
 
+def labelled(datasets: str | list[str]) -> dict[str, str]:
+    """One log or several, each under its :func:`label`; equal labels are numbered.
+
+    >>> labelled(["a/may.csv", "b/may.csv"])
+    {'may.csv': 'a/may.csv', 'may.csv (2)': 'b/may.csv'}
+    """
+    found: dict[str, str] = {}
+    for number, source in enumerate([datasets] if isinstance(datasets, str) else datasets, 1):
+        found[label(source) + f" ({number})" * (label(source) in found)] = source
+    return found
+
+
 def _resolve(source: str | Path | pd.DataFrame) -> str | Path | pd.DataFrame:
     """The file or table behind a name."""
     if not isinstance(source, str | Path | pd.DataFrame):

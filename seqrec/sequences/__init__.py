@@ -1,5 +1,9 @@
 """Models that recommend lists of sequences."""
 
+from dataclasses import replace
+from typing import Any
+
+from seqrec.core.errors import check_choice
 from seqrec.sequences.base import SequenceModel
 from seqrec.sequences.consensus import Consensus
 from seqrec.sequences.custom import CustomModel
@@ -24,6 +28,18 @@ MODELS: dict[str, type[SequenceModel]] = {
     )
 }
 
+
+def create(name: str, seed: int = 0) -> SequenceModel:
+    """The model of this name with its defaults, and this seed if it takes one.
+
+    >>> create("random", seed=3), create("popular", seed=3)
+    (Random(seed=3), Popular())
+    """
+    check_choice("model", name, MODELS)
+    model: Any = MODELS[name]()
+    return replace(model, seed=seed) if hasattr(model, "seed") else model
+
+
 __all__ = [
     "MODELS",
     "Consensus",
@@ -37,4 +53,5 @@ __all__ = [
     "SequenceModel",
     "SessionKNN",
     "TfIdf",
+    "create",
 ]

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from seqrec.core.errors import check_count
 from seqrec.sequences.base import Lists, SequenceModel
 from seqrec.sequences.profiles import Profiles
 
@@ -37,6 +38,9 @@ class Random(SequenceModel):
 
     name: ClassVar[str] = "random"
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_count("seed", self.seed, low=0)
 
     def _rank(self, histories: Profiles, k: int) -> Lists:
         # Each history seeds its own draw, so a list does not depend on who else is served.

@@ -75,9 +75,9 @@ def _largest(values: np.ndarray, indptr: np.ndarray, n: int) -> tuple[np.ndarray
             for i in range(len(own)):
                 reach = np.int32(reach + (own[i] >= trial))
             if reach >= n:
-                bar = trial
+                bar = int(trial)
             else:
-                above = reach
+                above = int(reach)
         ties = n - above if bar else 0
         for i in range(len(own)):
             if own[i] > bar or (own[i] == bar and ties > 0):

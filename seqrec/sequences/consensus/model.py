@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from seqrec.core.errors import MAX_K, check_choice, check_count
-from seqrec.core.packed import Packed, offsets_of
+from seqrec.core.packed import Packed, offsets_of, pack
 from seqrec.core.progress import progress
 from seqrec.core.threads import in_threads
 from seqrec.sequences.base import Lists, SequenceModel
@@ -48,6 +48,10 @@ class Consensus(SequenceModel):
         those above it. ``"mean"`` takes the k best on average, which are near-copies.
     own
         Whether a list may hold a sequence from the user's history.
+    without
+        For ablations, the parts to switch off; it can be changed without a refit. ``"editing"``
+        only selects from the pool, ``"trees"`` keeps the plain mixture, and ``"own"`` and
+        ``"similar"`` drop that evidence and the trees.
     seed
         Decides the validation folds.
 
@@ -61,10 +65,13 @@ class Consensus(SequenceModel):
     name: ClassVar[str] = "consensus"
     match: str = "best"
     own: bool = True
+    without: tuple[str, ...] = ()
     seed: int = 0
 
     def __post_init__(self) -> None:
         check_choice("match", self.match, ("best", "mean"))
+        for part in self.without:
+            check_choice("part", part, ("editing", "trees", "own", "similar"))
         check_count("seed", self.seed, low=0, high=2**32 - 1)
 
     @property
@@ -87,7 +94,7 @@ class Consensus(SequenceModel):
         lists, support = self._choose(histories, k)
         table = self._table(histories, lists, k, pd.DataFrame(support, columns=list(SOURCES)))
         table = table.fillna({"own": 0, "similar": 0, "popular": 1})
-        prints = Profiles.of(table, histories.items).fingerprints
+        prints = pack(table["sequence"].tolist(), histories.items)[0].fingerprints()
         made = np.concatenate([self.corpus_.fingerprints, histories.fingerprints])
         table["composed"] = ~np.isin(prints, made)
         why = {
@@ -122,16 +129,17 @@ class Consensus(SequenceModel):
         choices = []
         for start in progress(range(0, len(users), BATCH), "composing"):
             batch = queries[start : start + BATCH]
-            parts = in_threads(lambda part: self._serve(batch[part], k), len(batch), BATCH // 4)  # noqa: B023
+            parts = in_threads(partial(self._serve, batch, k), len(batch), BATCH // 4)
             choices += [choice for part in parts for choice in part]
         sequences, scores, support = zip(empty, *choices, strict=True)
         user = np.repeat(users, [len(each) for each in scores[1:]])
         return Lists(user, Packed.join(sequences), np.concatenate(scores)), np.vstack(support)
 
-    def _serve(self, queries: Queries, k: int) -> list[Choice]:
-        memory, past = self._memory, queries.profiles.sequences
+    def _serve(self, batch: Queries, k: int, part: slice) -> list[Choice]:
+        memory, queries, past = self._memory, batch[part], batch.profiles.sequences
         evidence = gather(memory, queries)
-        rates, mix = self.rates_.predict(evidence), self.rates_.sources.to_numpy()
+        learned, edit = self.rates_.without(self.without), "editing" not in self.without
+        rates, mix = learned.predict(evidence), learned.sources.to_numpy()
         bounds = offsets_of(np.bincount(evidence.query, minlength=len(queries)))
         crowd = References.of(self.corpus_.sequences, memory.crowd, memory.crowd_weights, 2)
         local = np.full(len(queries.profiles.items) + 1, -1, np.int32)
@@ -141,8 +149,8 @@ class Consensus(SequenceModel):
             similar = References.of(self.corpus_.sequences, *row(evidence.similar, q), 1)
             refs = References.join([own, similar]).with_parts(mix)
             refs = References.join([refs, crowd])
-            barred = np.arange(stop - min(queries.size[q], HISTORY) * (not self.own), stop)
-            barred = past.take(barred, WIDTH)
+            own_rows = np.arange(stop - min(queries.size[q], HISTORY) * (not self.own), stop)
+            barred = past.take(own_rows, WIDTH)
 
             mine = slice(bounds[q], bounds[q + 1])
             items = evidence.item[mine]
@@ -154,7 +162,9 @@ class Consensus(SequenceModel):
             stake, prior = memory.stake(refs.lengths), refs.weights * mix[refs.source]
             pool = weigh(sequences, refs.lengths, stake, prior, rates[mine])
             seeds = _seeds(sequences, pool.weight, max(SEEDS, 2 * k), shortest)
-            picks, score, gains = choose(pool, seeds, barred, k, shortest, self.match == "best")
+            picks, score, gains = choose(
+                pool, seeds, barred, k, shortest, self.match == "best", edit
+            )
             support = gains @ np.eye(len(SOURCES))[refs.source] / score.clip(1e-30)[:, None]
             choices.append(Choice(Packed(items[picks.codes], picks.offsets), score, support))
         return choices

@@ -1,6 +1,6 @@
 """Learn, from the corpus alone, how much of a user's next sequences each item will make up."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,6 +33,11 @@ class Rates(Storable):
         """The weight of each source of evidence; they sum to 1."""
         weights = pd.Series(self.mix).groupby(list(SIGNALS.values())).sum()
         return weights[list(SOURCES)] / weights.sum()
+
+    def without(self, parts: Collection[str]) -> "Rates":
+        """Less some sources, or the trees. The trees read every source, so they go with any."""
+        kept = np.array([source not in parts for source in SIGNALS.values()])
+        return self if kept.all() and "trees" not in parts else Rates(self.mix * kept)
 
     def predict(self, evidence: Evidence) -> np.ndarray:
         rates = (evidence.shares + FLOOR) @ self.mix

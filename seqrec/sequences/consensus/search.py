@@ -33,15 +33,17 @@ class Board(NamedTuple):
     score: np.ndarray  # of each slot
     k: int
     cover: bool
+    rounds: int  # of deleting and inserting
 
 
 def choose(
-    pool: Pool, seeds: Packed, barred: Packed, k: int, shortest: int, cover: bool
+    pool: Pool, seeds: Packed, barred: Packed, k: int, shortest: int, cover: bool, edit: bool = True
 ) -> tuple[Packed, np.ndarray, np.ndarray]:
     """Up to k distinct sequences, best first; their scores; and what each reference adds to each.
 
     With ``cover`` a sequence scores what it adds to the best match of those before it, and the
-    list is kept varied. Without, it scores its own expected F.
+    list is kept varied; otherwise it scores its own expected F. Without ``edit``, the seeds are
+    taken as they are.
     """
     n_refs, rows = len(pool.weight), k + len(barred)
     board = Board(
@@ -54,6 +56,7 @@ def choose(
         score=np.full(k, NEVER),
         k=k,
         cover=cover,
+        rounds=3 * edit,
     )
     if len(barred):
         bits = ONE << barred.positions.astype(np.uint64)
@@ -62,7 +65,8 @@ def choose(
     fill = _cover if cover else _top
     fill(pool, board, seeds.codes.astype(np.int64), seeds.offsets, f, shortest)
 
-    left, order, gains = list(np.flatnonzero(board.size[:k])), [], np.zeros((k, n_refs))
+    order: list[int] = []
+    left, gains = np.flatnonzero(board.size[:k]).tolist(), np.zeros((k, n_refs))
     covered = np.zeros(n_refs, np.float32)
     while left:
         added = np.maximum(f[left] - covered, 0) * pool.weight
@@ -149,7 +153,7 @@ def _try(pool: Pool, board: Board, items: np.ndarray, room: float, bar: float) -
     gain = _gain(pool, board, items, board.trusted[:0])
     if board.cover:
         return gain if gain <= bar else gain - max(_likeness(board, items) - room, 0.0)
-    weakest = board.score.argmin()
+    weakest = int(board.score.argmin())
     if gain > board.score[weakest] and _likeness(board, items) < -NEVER:
         _place(board, weakest, items, gain)
     return gain
@@ -167,7 +171,7 @@ def _promise(pool: Pool, board: Board, items: np.ndarray) -> np.ndarray:
         more = min(unit, worth[r] * unit + unit - board.covered[r])
         worth[r] = pool.weight[r] * max(more, np.float32(0))
     for item in range(len(promise)):
-        total = np.float32(0)
+        total: Any = np.float32(0)
         for r in pool.ref[pool.first[item] : pool.first[item + 1]]:
             total += worth[r]
         promise[item] = total * pool.trust[item]
@@ -200,7 +204,7 @@ def _climb(
     for place in range(len(start)):
         items[place] = start[place]
     best = _try(pool, board, items, room, NEVER)
-    for _ in range(3):
+    for _ in range(board.rounds):
         before, misses = best, 0
         for place in range(len(items) - 1, -1, -1):
             if len(items) > shortest:
@@ -209,7 +213,7 @@ def _climb(
                     best, items = worth, _without(items, place, home)
         promise = _promise(pool, board, items)
         while misses < patience and len(items) < WIDTH:
-            item, where = promise.argmax(), -1
+            item, where = int(promise.argmax()), -1
             if promise[item] <= 0:
                 break
             promise[item] = 0
@@ -256,7 +260,7 @@ def _cover(
                 gain += pool.weight[r] * max(scores[r] - covered[r], np.float32(0))
             gains[seed] = gain
         for _ in range(len(gains)):
-            seed = gains.argmax()
+            seed = int(gains.argmax())
             if gains[seed] <= best:
                 break
             gains[seed], trial = NEVER, codes[offsets[seed] : offsets[seed + 1]]
@@ -278,7 +282,7 @@ def _top(
     for seed in range(len(offsets) - 1):
         _try(pool, board, codes[offsets[seed] : offsets[seed + 1]], 0.0, NEVER)
     for misses in (MISSES, max(board.k, MISSES)):
-        slot = board.score.argmax()
+        slot = int(board.score.argmax())
         if board.size[slot]:
             _climb(pool, board, board.items[slot, : board.size[slot]], shortest, 0.0, misses)
     for slot in range(board.k):

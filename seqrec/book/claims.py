@@ -1,0 +1,64 @@
+"""Claims put to the test: each is a paired comparison, and its verdict is read off the interval."""
+
+import pandas as pd
+
+from seqrec.metrics import compare
+
+MARGIN = 0.1  #: "about the same" is within this share of the second score
+
+
+class Claims:
+    """A ledger of claims about per-user scores, each tested on one or more data sets.
+
+    Examples
+    --------
+    >>> weak, claims = pd.DataFrame({"rougeL_f": [0.1, 0.3] * 20}), Claims()
+    >>> claims.beats("better", "toy", weak + 0.01, weak)
+    >>> claims.beats("worse", "toy", weak, weak + 0.01)
+    >>> claims.same("alike", "toy", weak + 0.01, weak)
+    >>> claims.same("far off", "toy", weak + 0.1, weak)
+    >>> claims.beats("no gap", "toy", weak[::-1].set_axis(weak.index), weak)
+    >>> claims.verdicts()["toy"].tolist()
+    ['holds', 'fails', 'holds', 'fails', 'not shown']
+    """
+
+    def __init__(self) -> None:
+        self._rows: dict[tuple[str, str], dict[str, float | str]] = {}
+
+    def beats(
+        self,
+        claim: str,
+        data: str,
+        one: pd.DataFrame,
+        other: pd.DataFrame,
+        metric: str = "rougeL_f",
+    ) -> None:
+        """Claim that ``one`` scores more than ``other``."""
+        row = _duel(one, other, metric)
+        self._note(claim, data, row, holds=row["low"] > 0, fails=row["high"] < 0)
+
+    def same(self, claim: str, data: str, one: pd.DataFrame, other: pd.DataFrame) -> None:
+        """Claim that ``one`` scores about what ``other`` does."""
+        row = _duel(one, other, "rougeL_f")
+        low, high, margin = row["low"], row["high"], MARGIN * row["against"]
+        self._note(claim, data, row, max(-low, high) < margin, max(low, -high) > margin)
+
+    def evidence(self) -> pd.DataFrame:
+        """Both scores, the interval of their difference, and the verdict."""
+        table = pd.DataFrame.from_dict(self._rows, orient="index").rename_axis(["data", "claim"])
+        return table.loc[table.index.unique("data")]
+
+    def verdicts(self) -> pd.DataFrame:
+        """A row a claim, a column a data set."""
+        return self.evidence()["verdict"].unstack("data", sort=False).rename_axis(columns=None)
+
+    def _note(self, claim: str, data: str, row: dict[str, float], holds: bool, fails: bool) -> None:
+        verdict = "holds" if holds else "fails" if fails else "not shown"
+        self._rows[data, claim] = {**row, "verdict": verdict}
+
+
+def _duel(one: pd.DataFrame, other: pd.DataFrame, metric: str) -> dict[str, float]:
+    board = compare({"one": one, "other": other}, metric, against="other")
+    low, high = board.loc["one", ["difference_low", "difference_high"]]
+    score, against = board.loc[["one", "other"], "mean"]
+    return {"score": score, "against": against, "low": low, "high": high}
