@@ -47,7 +47,7 @@ record(demo_cart=found["cart"], demo_skip=found["skip"])
 
 # %% [markdown]
 # It finds {glue:text}`cart` for a cart, {glue:text}`skip` for a skip and {glue:text}`ping` for a
-# ping. An effect of $+1$ multiplies the odds of the target by $e \approx 2.7$, and 0 changes nothing.
+# ping. An effect of $+1$ multiplies the odds of the target by $e \approx 2.7$, and 0 does nothing.
 #
 # Plain counting would be fooled. Every ping follows a view, so pinged items are bought far more
 # often than the average item. We therefore fit one logistic regression over *all* pairs of a user
@@ -157,7 +157,7 @@ record(**{f"{name}_mmf_ndcg": boards["mean"][name, "mmf"] for name in results})
 #
 # | the paper says | we measure |
 # |---|---|
-# | It is open how to discover which actions bear on the target. | One regression recovers the planted signs: {glue:text}`cart` for, {glue:text}`skip` against and {glue:text}`ping` for noise. |
+# | Finding the actions that matter is open. | A regression recovers all three planted signs. |
 # | Doing so can improve recommendations. | NDCG with learned weights: {glue:text}`verdict` |
 #
 # These are associations. They say what an action foretells, and not what would happen if users were

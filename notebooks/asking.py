@@ -117,7 +117,7 @@ plots.curves(means.xs("answers", level="metric"), ylabel="questions answered", a
 #   cannot, so the replay favours items that were shown a lot, and is harsh on random questions.
 # - **Asking changes people.** They discover things, get bored or leave. Replayed users never do.
 # - **Time is ignored.** Answers and hidden items come from a user's whole history. On a news site,
-#   an answer also reveals *when* the user was active, which a live interview would not need to learn.
+#   an answer also reveals *when* the user was active, which a live interview already knows.
 #
 # ## The paper says / we measure
 #

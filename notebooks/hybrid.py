@@ -130,8 +130,8 @@ table(board, digits=3)
 #
 # | the paper says | we measure (hit rate) |
 # |---|---|
-# | Mining order and delay complements collaborative filtering. | {glue:text}`with_mining` {glue:text}`with_factors` |
-# | The hybrid does not carry an action over to other items. | With that added, {glue:text}`across` |
+# | Mining adds to factorization. | {glue:text}`with_mining` {glue:text}`with_factors` |
+# | An action does not carry over to other items. | Once it does, {glue:text}`across` |
 # | It reports no comparison with plain rules. | {glue:text}`rule` |
 #
 # The hybrid knows how old a user's actions are, but not what everyone is reading this week.

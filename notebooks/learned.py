@@ -92,9 +92,8 @@ duels, discoveries = [], []
 for name, result in results.items():
     rival = result.table().index.drop("learned")[0]
     duels.append(f"On {name}, {duel(result.scores, 'hr', 'learned', rival)}")
-    unseen = {model: each.dropna(subset="hr_untouched") for model, each in result.scores.items()}
-    if len(unseen["als"]):
-        discoveries.append(f"On {name}, {duel(unseen, 'hr_untouched', 'learned', 'als')}")
+    found = duel(result.scores_on("hr_untouched"), "hr_untouched", "learned", "als")
+    discoveries.append(f"On {name}, {found}")
 say(verdict=" ".join(duels), discovery=" ".join(discoveries))
 headline = boards[["hr", "ndcg", "hr_untouched"]].stack().dropna()
 say(**{"_".join(key): f"{value:.3f}" for key, value in headline.items()})
@@ -151,14 +150,14 @@ say(calibration="; ".join(parts))
 # %% [markdown]
 # On the diagonal, a score of 5% comes true one time in twenty. On average we get
 # {glue:text}`calibration`. With times, "next" means the span in which 4% of the log's target
-# actions occur, so a test period that is shorter or quieter than that falls below the line.
+# actions occur, so a test period of another length or pace moves off the line.
 #
 # ## The paper says / we measure
 #
 # | the paper says | we measure (hit rate) |
 # |---|---|
 # | It is open how to get relevant recommendations from actions. | {glue:text}`verdict` |
-# | Several action types can beat the target alone. | Even among untouched items: {glue:text}`discovery` |
+# | More action types beat the target alone. | Among untouched items: {glue:text}`discovery` |
 #
 # All of this predicts what users did unprompted. A reminder of something that they would have
 # bought anyway counts as a hit, and only an experiment can tell what it is worth.

@@ -12,7 +12,7 @@
 # %% tags=["parameters"]
 dataset = ["deskdrop", "taobao"]
 target = None  # by default, the action that sounds most like a goal
-factors = 64
+factors = 128
 cuts = 16
 k = 10
 seed = 0
@@ -97,8 +97,8 @@ table(pd.Series(mmf.weights_, name="weight").rename_axis("action"), digits=2)
 draw.preferences({"target only": als.preferences(log), "all actions": mmf.preferences(log)})
 
 # %% [markdown]
-# The dark cells are the same on both sides. The paler ones on the right are what the other actions
-# add: many more verdicts, each held less firmly.
+# The dark cells, the targets, are on both sides. The paler ones on the right are what the other
+# actions add: many more verdicts, each held less firmly.
 #
 # ## The objective
 #
@@ -109,9 +109,9 @@ draw.preferences({"target only": als.preferences(log), "all actions": mmf.prefer
 #   + \lambda \Big(\sum_u \lVert x_u \rVert^2 + \sum_i \lVert y_i \rVert^2\Big).$$
 #
 # The vectors are too short to store every cell, so similar users end up with similar ones, and that
-# fills in the blanks. With the items held fixed, each user's best vector is a weighted least-squares
-# fit, and the other way round. *Alternating least squares* (ALS) takes turns at the two. To
-# recommend is to sort the items by $x_u^\top y_i$, leaving out those where the target is done.
+# fills in the blanks. With the items held fixed, each user's best vector is a weighted
+# least-squares fit, and the other way round. *Alternating least squares* (ALS) takes turns at the
+# two. To recommend is to sort the items by $x_u^\top y_i$, less those where the target is done.
 #
 # ## A fair test
 #
@@ -157,16 +157,8 @@ record(**{f"{name}_{model}_hr": hr for (name, model), hr in boards["hr"].items()
 table(boards, digits=3)
 
 # %% tags=["remove-cell"]
-scores = results[last].scores
-say(seen=f"{scores['als']['hr_seen'].notna().mean():.0%}")
-say(
-    discovery=duel(
-        {n: s.dropna(subset="hr_untouched") for n, s in scores.items()},
-        "hr_untouched",
-        "mmf",
-        "als",
-    )
-)
+say(seen=f"{results[last].scores['als']['hr_seen'].notna().mean():.0%}")
+say(discovery=duel(results[last].scores_on("hr_untouched"), "hr_untouched", "mmf", "als"))
 
 # %% [markdown]
 # On {glue:text}`last`, {glue:text}`seen` of the test users had seen a hidden item, which is all
@@ -179,12 +171,14 @@ say(
 # | the paper says | we measure |
 # |---|---|
 # | Several action types can beat a model of the target alone. | Hit rates: {glue:text}`verdict` |
-# | An action can be evidence against. | The model expresses it as $p = 0$ with a raised $c$. The second exercise tries it on views. |
-# | The functions $p$ and $c$ have to be found by exploring the data. | Ours are [learned](action_effects.ipynb). |
-# | It reports no comparison with plain rules. | The best here is {glue:text}`leaders`. [A learned ranking](learned.ipynb) combines rules and factors. |
+# | An action can be evidence against. | The model can say so; exercise 2 tries it on views. |
+# | Finding $p$ and $c$ takes exploring the data. | Ours are [learned](action_effects.ipynb). |
+# | It compares with no plain rule. | The best here: {glue:text}`leaders`. |
+#
+# [A learned ranking](learned.ipynb) combines the rules with the factors.
 #
 # **A parameter worth changing:** `seqrec run multi_action -p factors=256` gives the vectors more
-# memory. Watch the seen and unseen columns move apart.
+# memory. Watch the hit rate on seen items.
 #
 # ## Exercises
 #
@@ -197,11 +191,12 @@ strict = seqrec.MMF(
     goal,
     indicator=lambda counts: counts[goal] > 0,
     confidence=lambda counts: 1 + 20 * (counts[goal] > 0) * (counts > 0).sum(axis=1),
+    factors=factors,
     seed=seed,
 )
-models = {"mmf": "mmf", "mmf, strict": strict}
-result = actions.compare_actions(sources[first], goal, models, k, seed, cuts)
-table(result.board("hr", against="als").loc[["als", *models]], digits=3)
+result = actions.compare_actions(sources[first], goal, {"strict": strict}, k, seed, cuts)
+scores = {name: results[first].scores[name] for name in ("als", "mmf")}
+table(seqrec.compare(scores | {"strict": result.scores["strict"]}, "hr", against="als"), digits=3)
 
 # %% [markdown]
 # **2.** Carry the paper's example over: make the commonest other action, a view, evidence against.
@@ -209,6 +204,6 @@ table(result.board("hr", against="als").loc[["als", *models]], digits=3)
 
 # %% tags=["hide-cell"]
 view = log["action"].value_counts().drop(goal).index[0]
-models = {f"{view} weighs {w}": seqrec.MMF(goal, weights={view: w}, seed=seed) for w in (-0.5, 0.1)}
-result = actions.compare_actions(sources[first], goal, models, k, seed, cuts)
-table(result.table().loc[["als", *models]], digits=3)
+against = seqrec.MMF(goal, weights={view: -0.5}, factors=factors, seed=seed)
+result = actions.compare_actions(sources[first], goal, {"against": against}, k, seed, cuts)
+table(seqrec.compare(scores | {"against": result.scores["against"]}, "hr", against="mmf"), digits=3)

@@ -1,8 +1,7 @@
 """Fit several action models on one log, and score them on the same held-out targets."""
 
 from collections.abc import Mapping
-from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -50,11 +49,15 @@ class Comparison:
     target: str
     protocol: str
 
+    def scores_on(self, metric: str) -> dict[str, pd.DataFrame]:
+        """``scores`` of the users for whom a metric is defined; empty if there is none."""
+        check_choice("metric", metric, list(self.scores["popular"]))
+        defined = {name: each.dropna(subset=metric) for name, each in self.scores.items()}
+        return {name: each for name, each in defined.items() if len(each)}
+
     def board(self, metric: str = "hr", against: str | None = None) -> pd.DataFrame:
-        """:func:`seqrec.compare` on one metric, over the users for whom it is defined."""
-        check_choice("metric", metric, list(next(iter(self.scores.values()))))
-        scores = {name: each[[metric]].dropna() for name, each in self.scores.items()}
-        if any(each.empty for each in scores.values()):
+        """:func:`seqrec.compare` on one metric."""
+        if not (scores := self.scores_on(metric)):
             raise SeqrecError(f"no held-out target is of the kind that {metric} scores")
         return compare(scores, metric, against)
 
@@ -87,9 +90,9 @@ def compare_actions(
     target
         The action to predict; by default the one that sounds most like a goal.
     models
-        Names from ``MODELS`` (by default all), or labels with a name or an unfitted model each.
-        The baselines are always added. A model given by name is left out if it needs times and
-        the log has none.
+        Names from ``MODELS`` (by default all), or labels with a name or a model each. Models are
+        copied, and the baselines are always added. A model given by name is left out if it needs
+        times and the log has none.
     cuts, horizon
         With times, use this many rolling cut-offs in place of one, each with ``horizon`` of truth.
 
@@ -105,7 +108,7 @@ def compare_actions(
     fitted: dict[str, ActionModel] = {}
     for label, model in {**{name: name for name in BASELINES}, **chosen}.items():
         if isinstance(model, ActionModel):
-            fitted[label] = copy(model)
+            fitted[label] = replace(model, target=target)
             continue
         check_choice("action model", model, MODELS)
         if data.has_times(holdouts[0].train) or not MODELS[model].needs_times:

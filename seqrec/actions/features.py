@@ -79,14 +79,17 @@ def of_cells(histories: Activity, evidence: np.ndarray, promise: np.ndarray) -> 
     }
 
 
-def of_recency(histories: Activity, end: float) -> tuple[Features, Features]:
-    """For cells, how long ago and with which action they were left; for users, their pause."""
+def of_recency(histories: Activity, end: float, unit: float) -> tuple[Features, Features]:
+    """For cells, how long ago and with which action they were left; for users, their pause.
+
+    Ages well below ``unit`` count as alike, because a few cut-offs hardly ever catch one.
+    """
     ages, age = histories.ages(end), histories.cell_ages(end)
     by_user = pd.Series(age).groupby(histories.cell_user)
     pause = by_user.min().reindex(range(len(histories.users)), fill_value=0).to_numpy()
     later = by_user.rank(method="min").to_numpy()
     cells = {
-        "recency: age": np.log1p(age / 60),
+        "recency: age": np.log1p(age / unit),
         "recency: before the last action": np.log1p((age - pause[histories.cell_user]) / 60),
         "recency: items since": np.log(later),
     }
@@ -94,7 +97,7 @@ def of_recency(histories: Activity, end: float) -> tuple[Features, Features]:
     for a in range(1, len(histories.actions)):
         ended = np.bincount(histories.cell[last & (histories.action == a)], minlength=len(age))
         cells[f"own actions: ended with {a}"] = ended > 0
-    return cells, {"user: pause": np.log1p(pause / 60)}
+    return cells, {"user: pause": np.log1p(pause / unit)}
 
 
 def _lift(

@@ -45,7 +45,8 @@ class Hybrid(ALS):
     --------
     >>> from seqrec import load
     >>> chance = Hybrid("buy").fit(load("demo")).patterns()["0"]
-    >>> bool(chance["skip, within an hour cart"] > 5 * chance["cart, within a minute skip"])
+    >>> kept = chance["skip, then cart within an hour"]
+    >>> bool(kept > 5 * chance["cart, then skip within a minute"])
     True
     """
 

@@ -33,7 +33,8 @@ class Learned(ActionModel):
     else one a user. It describes each user's candidates by what was left visible (own actions,
     conversion rates, similar items, factor scores, popularity and, with times, recency and trend),
     and learns to tell the hidden ones from the rest. A ``score`` is the chance that the item is
-    among the user's next targets, given that they have one. There is nothing to set but ``seed``.
+    among the user's next targets, given that they have one on an item that the log knows. There is
+    nothing to set but ``seed``.
 
     A user without history gets popular or trending items, whichever the log favours, with the
     source ``popular``.

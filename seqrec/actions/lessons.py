@@ -45,8 +45,11 @@ def _folds(log: Activity, count: int, rng: np.random.Generator) -> Iterator[Less
 
 
 def _cuts(log: Activity, time: np.ndarray, count: int) -> Iterator[Lesson]:
-    first = log.first(0)
+    first, born = log.first(0), np.full(len(log.items), np.inf)
+    np.minimum.at(born, log.item, time)
     shares = 1 - STEP * np.arange(1, count + 1)
-    cutoffs = np.unique(np.quantile(first[log.done], shares, method="lower"))
+    # Between two targets: a cut-off right at one would always follow its view by moments.
+    cutoffs = np.unique(np.quantile(first[log.done], shares, method="midpoint"))
     for start, stop in zip(cutoffs, [*cutoffs[1:], np.inf], strict=True):
-        yield Lesson(time < start, np.flatnonzero((start <= first) & (first < stop)))
+        hidden = (start <= first) & (first < stop) & (born[log.cell_item] < start)
+        yield Lesson(time < start, np.flatnonzero(hidden))

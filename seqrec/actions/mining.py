@@ -85,7 +85,7 @@ class Patterns(Storable):
     def table(self, actions: list[str]) -> pd.DataFrame:
         """The patterns that occurred, commonest first."""
         names = pd.MultiIndex.from_product([actions, ["", *actions[1:]], list(GAPS)])
-        labels = [f"{before}, {gap} {last}" if before else last for last, before, gap in names]
+        labels = [f"{before}, then {last} {gap}" if before else last for last, before, gap in names]
         table = pd.DataFrame(self.chance, pd.Index(labels, name="pattern"), list(WAITS))
         table.insert(0, "cases", self.cases[:, 0])
         return table[table["cases"] > 0].sort_values("cases", ascending=False, kind="stable")

@@ -39,7 +39,7 @@ class ALS(ActionModel):
 
     name: ClassVar[str] = "als"
     _: KW_ONLY
-    factors: int = 64
+    factors: int = 128
     regularization: float | None = None
     iterations: int = 15
     alpha: float = 40.0

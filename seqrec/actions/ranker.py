@@ -12,7 +12,7 @@ from seqrec.core.trees import Trees
 #: The weights before any data. With only a handful of target actions, they are the model.
 COMMON_SENSE = {
     "own actions: evidence": 0.7,
-    "recency: age": -0.15,
+    "recency: age": -0.3,
     "recency: items since": -0.2,
     "popularity: all": 0.1,
     "popularity: target": 0.1,

@@ -17,8 +17,8 @@ from seqrec.actions.features import Features
 from seqrec.actions.mmf import ALS, preference_matrix, weigh
 from seqrec.core.archive import Storable
 
-ITERATIONS = 6  # the factors are one signal among many, and need not converge
-REGULARIZATION = 50.0
+# The factors are one signal among many, so they are few and need not converge.
+FACTORS, REGULARIZATION, ITERATIONS = 64, 50.0, 6
 MAIN_ACTIONS = 4  # the commonest other actions have features of their own
 LEAST_WEIGHT = 0.02  # an action whose effect is not yet clear still shows some interest
 LEADING = ["popularity: target", "trend: all, 16", "trend: all, 64", "trend: all, 256"]
@@ -83,7 +83,7 @@ class Signals(Storable):
             graphs["followed"] = links.followed(log, evidence)
             items |= features.of_trends(log, end, scales.half_lives)
         items = {name: values.astype(np.float32) for name, values in items.items()}
-        settings = ALS.factors, REGULARIZATION, ITERATIONS, seed
+        settings = FACTORS, REGULARIZATION, ITERATIONS, seed
         factors = Factors.fit(_preferences(log, evidence), *settings)
         charts = np.stack([items[name] for name in LEADING if name in items], axis=1)
         leaders = pd.unique(np.argsort(-charts, axis=0, kind="stable").ravel())
@@ -159,7 +159,7 @@ class Signals(Storable):
         cells = features.of_cells(histories, evidence, self.scales.expected(histories) * lift)
         users = features.of_users(histories, self.scales.main)
         if self.scales.half_lives is not None:
-            left, paused = features.of_recency(histories, self.end)
+            left, paused = features.of_recency(histories, self.end, self.scales.half_lives[-1])
             cells, users = cells | left, users | paused
         tables = (cells, cell), (users, pairs.user), (self.items, pairs.item)
         return {

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from seqrec.core.errors import SeqrecError, check_choice, check_columns, check_count
+from seqrec.core.ids import locate
 
 PAIR = ["user_id", "item_id"]
 
@@ -76,8 +77,9 @@ def cut_at(
     later = done[done["timestamp"] >= cutoff]
     if horizon is not None:
         later = later[later["timestamp"] < cutoff + duration("horizon", horizon)]
-    known = later["user_id"].isin(train["user_id"]) & later["item_id"].isin(train["item_id"])
-    later = later[known & ~among(later, done[done["timestamp"] < cutoff])]
+    for column in PAIR:
+        later = later[locate(pd.Index(train[column].unique()), later[column]) >= 0]
+    later = later[~among(later, done[done["timestamp"] < cutoff])]
     return Holdout(train, later[PAIR].drop_duplicates().reset_index(drop=True))
 
 
@@ -107,4 +109,5 @@ def _targets(log: pd.DataFrame, target: str) -> pd.DataFrame:
 
 def among(rows: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
     """Whether each row's (user, item) pair is among those of ``others``."""
-    return pd.MultiIndex.from_frame(rows[PAIR]).isin(pd.MultiIndex.from_frame(others[PAIR]))
+    marked = others[PAIR].drop_duplicates().assign(found=True)
+    return rows[PAIR].merge(marked, how="left")["found"].notna().to_numpy()

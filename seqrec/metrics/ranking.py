@@ -50,22 +50,29 @@ def evaluate_items(
     (user, users), (item, items) = encode(truth["user_id"]), encode(truth["item_id"])
 
     def keys(table: pd.DataFrame) -> np.ndarray:
-        row, column = locate(users, table["user_id"]), locate(items, table["item_id"])
+        row, column = _codes(users, table["user_id"]), _codes(items, table["item_id"])
         return np.where((row < 0) | (column < 0), -1, row * len(items) + column)
 
     _check_overlap("user", recs, users)
     if history is None or (locate(items, history["item_id"].unique()) < 0).all():
         _check_overlap("item", recs, items)
-    true = pd.DataFrame({"key": np.unique(user.astype(np.int64) * len(items) + item)})
-    true["user"] = true["key"] // len(items)
-    rank = pd.Series(_ranks(recs)).groupby(keys(recs)).min()
-    true["rank"] = true["key"].map(rank[rank <= k])
-    scores = _scores(true, k)
+    true = np.unique(user.astype(np.int64) * len(items) + item)
+    rank = pd.Series(_ranks(recs), dtype=float).groupby(keys(recs)).min().reindex(true).to_numpy()
+    parts = {"": np.ones(len(true), bool)}
     if history is not None:
-        seen = true["key"].isin(keys(history))
-        parts = {"_seen": true[seen], "_unseen": true[~seen]}
-        scores = scores.join([_scores(part, k).add_suffix(name) for name, part in parts.items()])
-    return scores.set_axis(users[scores.index].rename("user_id"))
+        seen = np.isin(true, keys(history))
+        parts |= {"_seen": seen, "_unseen": ~seen}
+    columns = {
+        name + suffix: values
+        for suffix, part in parts.items()
+        for name, values in _scores(true[part] // len(items), rank[part], len(users), k).items()
+    }
+    return pd.DataFrame(columns, users.rename("user_id"))
+
+
+def _codes(known: pd.Index, ids: pd.Series) -> np.ndarray:
+    codes, distinct = encode(ids)
+    return locate(known, distinct)[codes]
 
 
 def _true_rows(truth: pd.DataFrame, target: str | None) -> pd.DataFrame:
@@ -102,21 +109,19 @@ def _check_overlap(kind: str, recs: pd.DataFrame, true_ids: pd.Index) -> None:
         )
 
 
-def _scores(true: pd.DataFrame, k: int) -> pd.DataFrame:
-    """From a row a true item, whose ``rank`` is NaN where the list missed it."""
-    true = true.assign(
-        gain=1 / np.log2(true["rank"] + 1),
-        precision=true.groupby("user")["rank"].rank() / true["rank"],
-    )
-    users = true.groupby("user")
-    hits, wanted = users["rank"].count(), users.size()
-    room = wanted.clip(upper=k)
-    ideal = np.cumsum(1 / np.log2(np.arange(k) + 2))[room.to_numpy() - 1]
-    return pd.DataFrame(
-        {
-            "hr": (hits > 0).astype(float),
-            "ndcg": users["gain"].sum() / ideal,
-            "map": users["precision"].sum() / room,
-            "recall": hits / wanted,
-        }
-    )
+def _scores(user: np.ndarray, rank: np.ndarray, users: int, k: int) -> dict[str, np.ndarray]:
+    """From each true item's user, ascending, and its rank: NaN where the list missed it."""
+    wanted = np.bincount(user, minlength=users)
+    room = np.minimum(wanted, k)
+    order = np.lexsort((rank, user))
+    order = order[rank[order] <= k]
+    user, rank = user[order], rank[order]
+    found = np.arange(len(user)) - np.searchsorted(user, user) + 1  # hits down to this one
+    hits, defined = np.bincount(user, minlength=users), np.where(wanted > 0, 1, np.nan)
+    ideal = np.cumsum(1 / np.log2(np.arange(k) + 2))[room - 1]
+    return {
+        "hr": (hits > 0) * defined,
+        "ndcg": np.bincount(user, 1 / np.log2(rank + 1), users) / (ideal * defined),
+        "map": np.bincount(user, found / rank, users) / (room * defined),
+        "recall": hits / (wanted * defined),
+    }

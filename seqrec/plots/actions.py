@@ -139,7 +139,7 @@ def reasons(explained: pd.DataFrame) -> Chart:
     ax.set_xticks(range(gains.shape[1]), gains.columns, rotation=30, ha="right")
     rows = zip(explained["rank"], explained["did"], strict=True)
     ax.set_yticks(range(len(gains)), [shorten(f"{n}. {did or 'untouched'}") for n, did in rows])
-    ax.set(xlabel="signals", ylabel="rank, and what the user did")
+    ax.set(xlabel="signals", ylabel="rank and actions")
     figure.colorbar(image, label="log-odds added")
     return figure
 

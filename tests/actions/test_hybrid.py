@@ -12,10 +12,10 @@ from seqrec.data import planted, simulate
 
 def test_mining_recovers_the_planted_chances_and_their_decay(demo):
     patterns = Hybrid("buy").fit(demo).patterns()
-    carted = patterns.loc["view, within an hour cart"]
+    carted = patterns.loc["view, then cart within an hour"]
     assert carted["1 h"] == pytest.approx(0.6, abs=0.06)
     assert carted["2 weeks"] < 0.02
-    assert patterns.loc["cart, within a minute skip", "1 h"] < 0.06
+    assert patterns.loc["cart, then skip within a minute", "1 h"] < 0.06
 
 
 def test_simultaneous_actions_keep_file_order(demo):
