@@ -37,7 +37,7 @@ from seqrec.study import by_model, summarize_study
 sources = data.labelled(dataset)
 logs = {n: seqrec.sessionize(seqrec.load(s), min_length=min_length) for n, s in sources.items()}
 tasks = {label: seqrec.split(sequences).task("II") for label, sequences in logs.items()}
-first, last = list(logs)[0], list(logs)[-1]
+first, last = next(iter(logs)), next(reversed(logs))
 task, names = tasks[first], data.item_names(sources[first])
 
 model = seqrec.Consensus(seed=seed).fit(task.known)
@@ -153,7 +153,7 @@ board = standings(scores)
 table(board, digits={"× fasttext": 2})
 
 # %% tags=["remove-cell"]
-level = summary.set_index(["data", "match", "model"])["mean"]
+level = summary.set_index(["data", "match", "model"])["mean"].sort_index()
 for place, label in {"first": first, "last": last}.items():
     say(**{f"{place}_name": label})
     for match in "mean", "best":

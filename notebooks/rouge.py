@@ -134,8 +134,8 @@ plots.dots(
 
 # %% [markdown]
 # ROUGE-1 is blind to order: the backward walk is perfect. ROUGE-2 hardly minds swapped halves, but
-# gives nothing for every other place. ROUGE-L and -S lie between. Only ROUGE-2 and -W can tell the
-# two short walks apart.
+# gives nothing for every other place. ROUGE-L and -S punish the swap and forgive the gaps. Only
+# ROUGE-2 and -W can tell the two short walks apart.
 #
 # ## A list against several trips
 #

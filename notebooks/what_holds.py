@@ -29,16 +29,17 @@ from seqrec.study import by_model, growing_histories, shuffled, summarize_study
 #
 # Each claim becomes a comparison of two scores on the same users. We resample the users to get a
 # 95% interval for the difference. "A beats B" **holds** if the interval is above zero, **fails** if
-# it is below, and is **not shown** if it includes zero. "A is about the same as B" holds if the
-# whole interval is within a tenth of B, and fails if all of it is further off. Unless we say
-# otherwise, the score is ROUGE-L F under `mean` in configuration II.
+# it is below, and is **not shown** if it includes zero. If the whole interval is within 2% of B,
+# the difference is **negligible**, whichever side it is on. "A is about the same as B" holds if the
+# whole interval is within 10% of B, and fails if all of it is further off. Unless we say otherwise,
+# the score is ROUGE-L F under `mean` in configuration II.
 
 # %%
 logs = {
     label: seqrec.sessionize(seqrec.load(source), min_length=min_length)
     for label, source in data.labelled(dataset).items()
 }
-first, last = list(logs)[0], list(logs)[-1]
+first, last = next(iter(logs)), next(reversed(logs))
 claims = Claims()
 
 
@@ -93,6 +94,9 @@ for label in logs:
     claims.beats("Longer training helps", label, mean["fasttext, 50 epochs"], ours)
 table(claims.evidence())
 
+# %% [markdown]
+# `score` and `against` are the two sides of a claim, and `low` and `high` bound their difference.
+
 # %% tags=["remove-cell"]
 level = summary.set_index(["data", "match", "model"])["mean"]
 for place, label in {"first": first, "last": last}.items():
@@ -130,7 +134,9 @@ for label, sequences in logs.items():
     groups[label, "I, users with a history"] = cold[cold.index.isin(known)]
     groups[label, "II, everyone"] = five[label, "II"]
     claims.same("Forgetting part A matters little", label, five[label, "IV"], five[label, "II"])
-    claims.same("One target is as easy as several", label, five[label, "III"], five[label, "II"])
+    claims.same(
+        "One target scores about as several do", label, five[label, "III"], five[label, "II"]
+    )
 cold = {key: seqrec.summarize(rows).loc[["rougeL_f"]] for key, rows in groups.items() if len(rows)}
 cold = pd.concat(cold, names=["data", "who"]).droplevel("metric")
 table(cold)
@@ -143,9 +149,9 @@ for place, label in {"first": first, "last": last}.items():
     say(**{f"{place}_explained": f"{(served - everyone) / (warm - everyone or 1):.0%}"})
 
 # %% [markdown]
-# Leaving out the empty lists closes {glue:text}`first_explained` of the gap between I and II on
-# {glue:text}`first_name`, and {glue:text}`last_explained` on {glue:text}`last_name`. The rest is
-# hard to read, since the two configurations also differ in their users and their targets.
+# Leaving out the empty lists makes up {glue:text}`first_explained` of the gap between I and II on
+# {glue:text}`first_name`, and {glue:text}`last_explained` on {glue:text}`last_name`. What remains
+# either way is hard to read, since the two configurations also differ in users and targets.
 #
 # A clean test holds both fixed. We take users with many sequences, hide them from the corpus, and
 # predict their last sequence from the 0, 1, 2, … before it. With no history, a model gives the
@@ -193,8 +199,8 @@ say(longest=longest)
 # The paper's motive is the order of items. Yet in its Table 3, ROUGE-L is 97% of ROUGE-1, which
 # ignores order. We test it twice. Shuffling the *output* shows how much of the score comes from
 # recommending items in the right order. Shuffling the *input* (corpus and histories) shows how much
-# the method loses when it never sees an order. ROUGE-2, which needs two right items in a row, is the
-# sharper instrument.
+# the method loses when it never sees an order. ROUGE-2, which needs two right items in a row, is
+# the sharper instrument.
 
 # %%
 orders = {}
@@ -222,9 +228,9 @@ for place, label in {"first": first, "last": last}.items():
 
 # %% [markdown]
 # With its items shuffled, a list keeps {glue:text}`first_kept_L` of its ROUGE-L on
-# {glue:text}`first_name` and {glue:text}`last_kept_L` on {glue:text}`last_name`. Of ROUGE-2 it keeps
-# {glue:text}`first_kept_2` and {glue:text}`last_kept_2`. When two sequences share one item, which
-# is the usual match, there is no order to get right.
+# {glue:text}`first_name` and {glue:text}`last_kept_L` on {glue:text}`last_name`. Of ROUGE-2 it
+# keeps {glue:text}`first_kept_2` and {glue:text}`last_kept_2`. Where two sequences share just one
+# item, there is no order to get right, and ROUGE-L is ROUGE-1.
 #
 # ## Does it survive a strict cut-off?
 #

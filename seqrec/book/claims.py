@@ -5,6 +5,7 @@ import pandas as pd
 from seqrec.metrics import compare
 
 MARGIN = 0.1  #: "about the same" is within this share of the second score
+NEGLIGIBLE = 0.02
 
 
 class Claims:
@@ -18,8 +19,9 @@ class Claims:
     >>> claims.same("alike", "toy", weak + 0.01, weak)
     >>> claims.same("far off", "toy", weak + 0.1, weak)
     >>> claims.beats("no gap", "toy", weak[::-1].set_axis(weak.index), weak)
+    >>> claims.beats("a hair", "toy", weak + 0.001, weak)
     >>> claims.verdicts()["toy"].tolist()
-    ['holds', 'fails', 'holds', 'fails', 'not shown']
+    ['holds', 'fails', 'holds', 'fails', 'not shown', 'negligible']
     """
 
     def __init__(self) -> None:
@@ -35,13 +37,15 @@ class Claims:
     ) -> None:
         """Claim that ``one`` scores more than ``other``."""
         row = _duel(one, other, metric)
-        self._note(claim, data, row, holds=row["low"] > 0, fails=row["high"] < 0)
+        low, high = row["low"], row["high"]
+        tiny = max(-low, high) < NEGLIGIBLE * row["against"]
+        self._note(claim, data, row, negligible=tiny, holds=low > 0, fails=high < 0)
 
     def same(self, claim: str, data: str, one: pd.DataFrame, other: pd.DataFrame) -> None:
         """Claim that ``one`` scores about what ``other`` does."""
         row = _duel(one, other, "rougeL_f")
         low, high, margin = row["low"], row["high"], MARGIN * row["against"]
-        self._note(claim, data, row, max(-low, high) < margin, max(low, -high) > margin)
+        self._note(claim, data, row, holds=max(-low, high) < margin, fails=max(low, -high) > margin)
 
     def evidence(self) -> pd.DataFrame:
         """Both scores, the interval of their difference, and the verdict."""
@@ -52,8 +56,8 @@ class Claims:
         """A row a claim, a column a data set."""
         return self.evidence()["verdict"].unstack("data", sort=False).rename_axis(columns=None)
 
-    def _note(self, claim: str, data: str, row: dict[str, float], holds: bool, fails: bool) -> None:
-        verdict = "holds" if holds else "fails" if fails else "not shown"
+    def _note(self, claim: str, data: str, row: dict[str, float], **verdicts: bool) -> None:
+        verdict = next((name for name, applies in verdicts.items() if applies), "not shown")
         self._rows[data, claim] = {**row, "verdict": verdict}
 
 

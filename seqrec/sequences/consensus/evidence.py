@@ -116,7 +116,7 @@ def gather(memory: Memory, queries: Queries) -> Evidence:
     my_count = mine(memory.user_counts)
     users = memory.n_users[code] - (my_count > 0)
     always = (memory.popularity[code] - mine(memory.user_shares)).clip(0) / len(memory.corpus.users)
-    trend = memory.trends[period[query], code] * (users > 0)
+    trend = lookup(memory.trends, period[query], code) * (users > 0)
     shares = np.column_stack([*map(at, signals[:-1]), trend, always])
 
     counts = past.weighing(np.ones(len(past.rows))) @ past.holds
