@@ -87,7 +87,9 @@ class Memory:
         near = np.where(lag >= 0, 0.75**lag, 0.4**-lag) * (lag > -3) * (lag < 8)
         periods = matrix(voice, self.period(corpus.start), rows, (PERIODS, len(rows)))
         self.trends = largest(normalized(sparse.csr_array(near) @ periods) @ self.shares, 20_000)
-        self.crowd, self.crowd_weights = _sample(corpus.word, voice)
+        # The sample leans to late sequences, and to short ones, which a list can match well.
+        lean = np.exp(2 * recency / len(rows)) / np.sqrt(self.lengths)
+        self.crowd, self.crowd_weights = _sample(corpus.word, voice * lean)
 
     def stake(self, lengths: np.ndarray) -> np.ndarray:
         """What one match adds to the F of a typical sequence, for references of these lengths."""

@@ -70,14 +70,15 @@ class Rates(Storable):
         w /= w.mean()
         booster = HistGradientBoostingRegressor(
             loss="poisson",
-            max_iter=200,
+            learning_rate=0.2,
+            max_iter=80,
             max_depth=5,
             min_samples_leaf=200,
             l2_regularization=300,
             max_features=0.4,
             max_bins=63,
             early_stopping=True,
-            n_iter_no_change=15,
+            n_iter_no_change=8,
             random_state=seed,
         )
         held = {"X_val": x[validation], "y_val": y[validation], "sample_weight_val": w[validation]}
