@@ -29,10 +29,10 @@ MAIN: dict[str, Callable[[], Iterator[Row]]] = {
     "models": growth.models,
     "metrics": growth.metrics,
     "readers": growth.readers,
-    "commands": growth.commands,
 }
 LONG: dict[str, Callable[[], Iterator[Row]]] = {
     "grid-music": partial(targets.grid, "30music-sample"),
+    "commands": growth.commands,
     "chapters": growth.chapters,
     "reproduce": targets.reproduce,
     "scale-fasttext": partial(scale.full_size, "fasttext", 20, 12),

@@ -121,13 +121,14 @@ def _mmf() -> list[float]:
     log = seqrec.load("taobao")
     model = seqrec.MMF("buy", weights={"cart": 0.5, "view": 0.2})
     cells = model.fit(log).preferences(log)
+    regularization = model.factors_.regularization
     at = tuple(pd.factorize(cells[name])[0] for name in ("user_id", "item_id"))
     matrix = sparse.csr_matrix((np.where(cells["p"], cells["c"], -cells["c"]), at), dtype="f4")
 
     def stock() -> None:
         with threadpool_limits(1, "blas"):  # as implicit advises
             als = AlternatingLeastSquares(
-                model.factors, model.regularization, iterations=model.iterations, random_state=0
+                model.factors, regularization, iterations=model.iterations, random_state=0
             )
             als.fit(matrix, show_progress=False)
             als.recommend(np.arange(matrix.shape[0]), matrix, N=10)
