@@ -13,6 +13,7 @@ from functools import cached_property
 import numpy as np
 from implicit.cpu.als import AlternatingLeastSquares
 from scipy import sparse
+from scipy.linalg.lapack import dtrtri
 from threadpoolctl import ThreadpoolController
 
 from seqrec.actions.base import Picks
@@ -47,10 +48,13 @@ class Factors(Storable):
         als.cg_steps = 2  # whitened, two steps get as far as implicit's usual three
 
         def improve(cells: sparse.csr_matrix, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-            root, whitener = _whitening(y, regularization)
-            x = x @ root
-            # The extra rows carry the regularization, which is no longer a multiple of I.
-            als.solver(cells, x, np.vstack([y @ whitener, regularization**0.5 * whitener]), 0.0)
+            # Any basis has the same solution, so a rough, safely invertible whitening will do.
+            gram = y.T @ y
+            root, whitener = _whitening(gram, regularization + 1e-5 * gram.trace())
+            x, z = x @ root, np.empty((len(y) + factors, factors), np.float32)
+            np.matmul(y, whitener, out=z[:-factors])
+            z[-factors:] = regularization**0.5 * whitener  # these rows carry the regularization
+            als.solver(cells, x, z, 0.0)
             return x @ whitener.T
 
         rng, transposed = np.random.default_rng(seed), preferences.T.tocsr()
@@ -126,14 +130,14 @@ class Factors(Storable):
     @cached_property
     @one_blas_thread
     def _basis(self) -> np.ndarray:
-        return self.items @ _whitening(self.items, self.regularization)[1]
+        exact = self.items.astype(float)
+        return self.items @ _whitening(exact.T @ exact, self.regularization)[1]
 
 
-def _whitening(y: np.ndarray, regularization: float) -> tuple[np.ndarray, np.ndarray]:
-    """L and W, where LL' = Y'Y + regularization I and W is the inverse of L'."""
-    exact = y.astype(float)
-    root = np.linalg.cholesky(exact.T @ exact + regularization * np.eye(y.shape[1]))
-    return root.astype(np.float32), np.linalg.inv(root).T.astype(np.float32)
+def _whitening(gram: np.ndarray, ridge: float) -> tuple[np.ndarray, np.ndarray]:
+    """L and W, where LL' = gram + ridge I and W is the inverse of L'."""
+    root = np.linalg.cholesky(gram + ridge * np.eye(len(gram)))
+    return root.astype(np.float32), dtrtri(root.T)[0].astype(np.float32)
 
 
 def _largest(values: np.ndarray, k: int) -> np.ndarray:
