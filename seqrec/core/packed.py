@@ -1,8 +1,9 @@
 """Many sequences in two flat arrays, the form that the compiled kernels read."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain, count, pairwise
 from typing import Any
 
 import numpy as np
@@ -80,5 +81,8 @@ def pack(sequences: Collection[Any], known: pd.Index | None = None) -> tuple[Pac
     if (longest := lengths.max(initial=0)) > MAX_LENGTH:
         raise SeqrecError(f"a sequence has {longest:,} items; the limit is {MAX_LENGTH:,}")
     offsets = offsets_of(lengths)
-    codes, items = encode(np.fromiter(chain.from_iterable(sequences), object, offsets[-1]), known)
-    return Packed(codes, offsets), items
+    numbers: dict[Any, int] = defaultdict(count().__next__)  # reuses the hash that a str keeps
+    flat = map(numbers.__getitem__, chain.from_iterable(sequences))
+    numbered = np.fromiter(flat, np.int32, offsets[-1])
+    codes, items = encode(np.fromiter(numbers, object, len(numbers)), known)
+    return Packed(codes.take(numbered), offsets), items

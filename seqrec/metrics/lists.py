@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from seqrec.core.errors import MAX_K, SeqrecError, check_choice, check_columns, check_count
-from seqrec.core.ids import encode, locate
+from seqrec.core.ids import encode
 from seqrec.core.packed import Packed, pack
 from seqrec.metrics import kernels
 from seqrec.metrics.overlap import VARIANTS, Pairs, as_variants, parse
@@ -37,23 +37,26 @@ class Aligned:
         check_columns("the table of recommendations", recs.columns, ["user_id", "sequence"])
         if truth.empty:
             raise SeqrecError("the truth is empty, so there is nothing to score against")
-        if "rank" in recs.columns:
-            if recs.duplicated(["user_id", "rank"]).any():
-                raise SeqrecError("a user has two sequences of one rank: score one list at a time")
-            recs = recs.sort_values("rank", kind="stable", key=pd.to_numeric)
         owner, users = encode(truth["user_id"])
-        user, slot = locate(users, recs["user_id"]), recs.groupby("user_id").cumcount().to_numpy()
+        user = encode(recs["user_id"], users)[0]
+        rank = pd.to_numeric(recs["rank"]).to_numpy() if "rank" in recs else np.arange(len(recs))
+        rows = np.lexsort((rank, user))
+        user, rank = user[rows], rank[rows]
+        if np.any((np.diff(user) == 0) & (np.diff(rank) == 0)):
+            raise SeqrecError("a user has two sequences of one rank: score one list at a time")
+        slot = np.arange(len(user)) - np.searchsorted(user, user)
         k = int(slot.max(initial=0)) + 1 if k is None else k
         check_count("k", k, high=MAX_K)
-        keep = (user >= 0) & (slot < k)
+        keep = (user < len(users)) & (slot < k)
         refs, items = pack(truth["sequence"].tolist())
-        cands, items = pack([*recs["sequence"][keep], ()], items)
+        cands, items = pack([*recs["sequence"].to_numpy()[rows[keep]].tolist(), ()], items)
         slots = np.full((len(users), k), len(cands) - 1)
         slots[user[keep], slot[keep]] = np.arange(keep.sum())
         return cls(users.rename("user_id"), items, refs, owner, cands, slots)
 
     def score(self, variant: str, match: str) -> pd.DataFrame:
-        k, sums = self.slots.shape[1], []
+        n, k = self.slots.shape
+        total = np.zeros(())
         weight = np.ones(len(self.refs))
         if match == "paper":
             weight = kernels.units(*parse(variant), self.refs.lengths).astype(float)
@@ -69,8 +72,9 @@ class Aligned:
                 scores = [each[best] for each in scores]
             else:
                 scores = [scores[0], scores[1] * weight[rows, None]]
-            sums.append(pd.DataFrame(np.column_stack(scores)).groupby(owner).sum())
-        total = pd.concat(sums).groupby(level=0).sum().to_numpy()
+            total = total + np.column_stack(
+                [np.bincount(owner, column, n) for column in np.column_stack(scores).T]
+            )
         share = total / np.maximum(np.bincount(self.owner, weight), 1)[:, None]
         if match == "paper":  # only recall is divided by the references' size
             precision, recall = total[:, :k], share[:, k:]

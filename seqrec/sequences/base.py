@@ -91,35 +91,38 @@ class SequenceModel(Model):
 
         ``notes`` holds further columns, a row for each sequence of ``lists``.
         """
-        picks = pd.DataFrame({"user": lists.user, "print": lists.sequences.fingerprints()})
-        picks = picks.assign(row=picks.index, score=lists.score.astype(float), source=self.name)
-        own = pd.DataFrame({"user": histories.owner, "print": histories.fingerprints, "row": -1})
-        barred = own if self._leaves_out_own else own[:0]
-        picks = pd.concat([barred, picks]).drop_duplicates(["user", "print"])
+        n, made = len(histories.users), len(lists.user)
+        skip = len(histories.sequences) if self._leaves_out_own else 0
+        barred = histories.owner[:skip], histories.fingerprints[:skip]
+        picks = lists.user, lists.sequences.fingerprints()
+        have = np.bincount(lists.user[_first(barred, picks)[skip:]], minlength=n)
+        tried = (k + np.bincount(barred[0], minlength=n)) * (have < k)
+        tried = np.minimum(tried, len(self.corpus_.words))
+        word = ranges(np.zeros_like(tried), tried)
+        popular = self.corpus_.words.take(np.arange(tried.max(initial=0)))
+        fill = np.repeat(np.arange(n), tried), popular.fingerprints()[word]
 
-        have = np.bincount(picks["user"][picks["row"] >= 0], minlength=len(histories.users))
-        needed = np.where(have < k, k + np.bincount(barred["user"], minlength=len(have)), 0)
-        needed = np.minimum(needed, len(self.corpus_.words))
-        word = ranges(np.zeros_like(needed), needed)
-        popular = self.corpus_.words.take(np.arange(needed.max(initial=0)))
-        fill = {
-            "user": np.repeat(np.arange(len(needed)), needed),
-            "print": popular.fingerprints()[word],
-            "row": len(lists.user) + word,
-            "score": np.bincount(self.corpus_.word)[word] / len(self.corpus_.word),
-            "source": "popular",
-        }
-        picks = pd.concat([picks, pd.DataFrame(fill)]).drop_duplicates(["user", "print"])
-        picks = picks[picks["row"] >= 0].sort_values("user", kind="stable")
-        picks["rank"] = picks.groupby("user").cumcount() + 1
-        picks = picks[picks["rank"] <= k].reset_index(drop=True)
-
-        chosen = Packed.join([lists.sequences, popular]).take(picks["row"].to_numpy())
-        picks["user_id"] = histories.users[picks["user"]]
-        picks["sequence"] = pd.Series(chosen.unpack(histories.items), dtype=object)
-        table = picks[["user_id", "rank", "sequence", "score", "source"]]
-        return (
-            table
-            if notes is None
-            else table.join(notes.reindex(picks["row"]).set_axis(table.index))
+        user = np.concatenate([lists.user, fill[0]])
+        at = np.flatnonzero(_first(barred, picks, fill)[skip:])
+        at = at[np.argsort(user[at], kind="stable")]
+        rank = np.arange(len(at)) - np.searchsorted(user[at], user[at]) + 1
+        at, rank = at[rank <= k], rank[rank <= k]
+        row = np.concatenate([np.arange(made), made + word])[at]
+        shares = np.bincount(self.corpus_.word)[: len(popular)] / len(self.corpus_.word)
+        sequences = Packed.join([lists.sequences, popular]).take(row).unpack(histories.items)
+        table = pd.DataFrame(
+            {
+                "user_id": histories.users[user[at]],
+                "rank": rank,
+                "sequence": np.fromiter(sequences, object, len(row)),
+                "score": np.concatenate([lists.score, shares])[row],
+                "source": pd.Index([self.name, "popular"])[(row >= made).astype(int)],
+            }
         )
+        return table if notes is None else table.join(notes.reindex(row).set_axis(table.index))
+
+
+def _first(*parts: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    """Whether each (user, fingerprint) of these parts, joined, is the first of its kind."""
+    user, prints = map(np.concatenate, zip(*parts, strict=True))
+    return ~pd.Index(prints + user.astype(np.uint64)).duplicated()
