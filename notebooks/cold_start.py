@@ -38,14 +38,12 @@ from seqrec.study import by_model, summarize_study
 # ```
 
 # %%
-sources = [dataset] if isinstance(dataset, str) else dataset
-labels = [data.label(source) for source in sources]
-labels = labels if len(set(labels)) == len(labels) else sources
 logs = {
     label: seqrec.sessionize(seqrec.load(source), min_length=min_length)
-    for label, source in zip(labels, sources, strict=True)
+    for label, source in data.labelled(dataset).items()
 }
 splits = {label: seqrec.split(sequences) for label, sequences in logs.items()}
+labels = list(logs)
 first, last = labels[0], labels[-1]
 
 # %% [markdown]

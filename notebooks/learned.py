@@ -78,8 +78,8 @@ draw.reasons(why)
 
 # %%
 results = {
-    data.label(source): actions.compare_actions(source, target, k=k, seed=seed, cuts=cuts)
-    for source in dataset
+    label: actions.compare_actions(source, target, k=k, seed=seed, cuts=cuts)
+    for label, source in data.labelled(dataset).items()
 }
 boards = pd.concat({name: result.table() for name, result in results.items()}, names=["data"])
 alt = "The hit rate of every action model on each log, with 95% intervals."
@@ -96,7 +96,12 @@ for name, result in results.items():
     discoveries.append(f"On {name}, {found}")
 say(verdict=" ".join(duels), discovery=" ".join(discoveries))
 headline = boards[["hr", "ndcg", "hr_untouched"]].stack().dropna()
-say(**{"_".join(key): f"{value:.3f}" for key, value in headline.items()})
+for place, name in {"first": next(iter(results)), "last": next(reversed(results))}.items():
+    hits = boards.xs(name)["hr"]
+    rule = hits.filter(["popular", "trending", "own"]).idxmax()
+    said = {model: f"{hits[model]:.3f}" for model in ("als", "mmf", "learned")}
+    said |= {"name": name, "rule": f"{hits[rule]:.3f} ({rule})"}
+    say(**{f"{place}_{key}": value for key, value in said.items()})
 record(**{"_".join(key): value for key, value in headline.items() if key[1] == "learned"})
 
 # %% [markdown]

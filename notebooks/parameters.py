@@ -55,12 +55,11 @@ models = {
 # test scores: they describe the grid, and no default of `seqrec` is chosen from them.
 
 # %%
-sources = [dataset] if isinstance(dataset, str) else dataset
-labels = [data.label(source) for source in sources]
-labels = labels if len(set(labels)) == len(labels) else sources
+sources = data.labelled(dataset)
+labels = list(sources)
 options = {"k": k, "variants": "L", "client": scheduler, "cache": cache}
 runs, rules = {}, {}
-for label, source in zip(labels, sources, strict=True):
+for label, source in sources.items():
     sequences = seqrec.sessionize(seqrec.load(source), min_length=min_length)
     runs[label] = seqrec.run_study(sequences, models, **options)
     baselines = {"popular": seqrec.Popular(), "repeat": seqrec.Repeat(), "tfidf": seqrec.TfIdf()}

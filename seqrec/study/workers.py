@@ -28,7 +28,7 @@ def execute(plan: Plan, client: Any = None) -> Iterator[tuple[int, Any]]:
     try:
         from distributed import Client, as_completed
     except ImportError:
-        raise SeqrecError("a scheduler needs Dask: pip install 'seqrec[dask]'") from None
+        raise SeqrecError("a scheduler needs Dask: pip install distributed") from None
 
     with ExitStack() as stack:
         if isinstance(client, str):
