@@ -30,9 +30,9 @@ from seqrec.plots import trails
 #
 # The Roman data comes from photographs that tourists put on Flickr. Its authors, the TripBuilder
 # project, matched each photograph to a sight and cut each person's visits into *trails*. The paper
-# used LearNext-Rome, which we could not find; TripBuilder-Rome comes from the same crawl but
-# merges nearby sights into one place, which we call by the first of them. That gives some odd
-# names: the Forum appears as *Regia*.
+# used LearNext-Rome, which we could not find; TripBuilder-Rome comes from the same crawl but merges
+# nearby sights into one place, which we call by the first of them. That gives some odd names: the
+# Forum appears as *Regia*, and a spot by St Peter's as *Giubileo dei Giovani 1984*.
 #
 # A log has a row for each visit. `sessionize` turns it into a row for each trail, which the rest
 # of the book calls a **sequence** of **items**.
@@ -58,13 +58,13 @@ say(
 # trails of {glue:text}`min_length` places or more leaves {glue:text}`sequences` trails by
 # {glue:text}`users` people. Here is one person, picked because their trails are easy to draw.
 
-# %%
+# %% tags=["hide-input"]
 (user,) = trails.legible_users(sequences)
 own = sequences[sequences["user_id"] == user]["sequence"].head(4)
 walks = {f"trail {number}": trail for number, trail in enumerate(own, 1)}
 table(pd.Series(walks, name="places").map(named))
 
-# %%
+# %% tags=["hide-input"]
 trails.on_map({"One person's trails": walks}, dataset, "One person's trails as arrows on a map.")
 
 # %% [markdown]
@@ -85,19 +85,20 @@ trails.on_map({"One person's trails": walks}, dataset, "One person's trails as a
 #
 # We can take it literally, and give each of these places a letter.
 
-# %%
+# %% tags=["hide-input"]
 places = dict.fromkeys(item for trail in own for item in trail)
 letter = {item: chr(ord("a") + number % 26) for number, item in enumerate(places)}
 print(" ".join("".join(letter[item] for item in trail[:40]) for trail in own))
 
 # %% [markdown]
-# That is the sentence which FastText reads. Word embeddings learn that words are alike when they
-# appear in the same sentences, so here two trails are alike when the same people walk them.
+# That is the sentence which FastText reads. It learns an **embedding**: a vector of numbers for
+# each word, such that alike words have nearby vectors. Words count as alike when they appear in the
+# same sentences, so here two trails are alike when the same people walk them.
 #
 # ## Why whole words are not enough
 #
-# A model such as word2vec keeps one vector a word, and needs to meet a word many times to place
-# it. How often is a trail walked?
+# FastText's forerunner, word2vec, keeps one vector a word, and needs to meet a word many times to
+# place it. How often is a trail walked?
 
 # %%
 walked = sequences["sequence"].value_counts()
@@ -114,9 +115,9 @@ say(distinct=len(walked), once=f"{(walked == 1).mean():.0%}", five=f"{(walked >=
 #
 # ## Cutting a word into n-grams
 #
-# FastText gets round this by also giving a vector to each short run of letters. *Booking* may be
-# new, but *book* and *ing* are not. It first puts a mark at each end of the word, so that "starts
-# at the Colosseum" differs from "passes the Colosseum". A mark alone does not count.
+# FastText gets round this by also giving a vector to each **n-gram**, a run of n letters. *Booking*
+# may be new, but *book* and *ing* are not. FastText first puts a mark at each end of the word, so
+# that "starts at the Colosseum" differs from "passes the Colosseum". A mark alone does not count.
 
 
 # %%
@@ -153,7 +154,7 @@ def seen_before(cut):
 shares = {f"{n}-grams": seen_before(lambda trail, n=n: ngrams(trail, n)) for n in range(1, 7)}
 shares = pd.Series(shares | {"whole trails": seen_before(lambda trail: [trail])}, name="mean")
 
-# %%
+# %% tags=["hide-input"]
 plots.dots(
     shares.to_frame().dropna(),
     interval=None,

@@ -1,9 +1,9 @@
 # %% [markdown]
 # # Cold start: the paper's two tables
 #
-# A recommender knows nothing of a person who has just arrived. The paper's main claim is that this
-# *cold start* is short: one sequence is enough, because its n-grams give it a vector at once. The
-# evidence is Tables 3 and 4, on Roman trails and on listening sessions. Can we get the same
+# A recommender knows nothing of a person who has just arrived. A central claim of the paper is that
+# this *cold start* is short: one sequence is enough, because its n-grams give it a vector at once.
+# The evidence is Tables 3 and 4, on Roman trails and on listening sessions. Can we get the same
 # figures, and do they show what the paper says?
 
 # %% tags=["parameters"]
@@ -71,7 +71,7 @@ trails.configurations()
 # Configuration I is the cold start: nothing from the later half is known. II reveals one sequence,
 # and III all but the last. IV and V repeat II and III, but forget the user's part A.
 
-# %%
+# %% tags=["hide-input"]
 sizes = {}
 for label, parts in splits.items():
     for configuration in data.CONFIGURATIONS:
@@ -82,8 +82,9 @@ sizes = pd.DataFrame(sizes, ["test users", "with no history", "true sequences"])
 table(sizes.rename_axis(["data", "configuration"]))
 
 # %% [markdown]
-# Configuration I tests other users than the rest do, and many of them have no history. As we read
-# the paper, they get no list and score zero. They stay in the mean.
+# Configuration I tests everyone in the later half, and the rest only those with two or more
+# sequences there. Many users in I have no history. As we read the paper, they get no list and score
+# zero. They stay in the mean.
 #
 # ## Running the study
 #
@@ -144,13 +145,13 @@ def beside_the_paper(label):
     return table(rows.rename_axis([f"{label}: configuration", "metric"]), digits)
 
 
-# %%
+# %% tags=["hide-input"]
 beside_the_paper(first)
 
 # %% [markdown]
 # Table 4 stops at configuration II. We give all five.
 
-# %%
+# %% tags=["hide-input"]
 for label in labels[1:]:
     display(beside_the_paper(label))
 
@@ -185,6 +186,7 @@ for place, label in {"first": first, "last": last}.items():
         "precision_III": mean["III"],
         "precision_IV": mean["IV"],
         "gain": gain(mean),
+        "paper_gain": gain(precision["paper"].xs(label)) if ratio.notna().all() else "–",
         "ratio_I": f"{precision['ratio'].xs(label)['I']:.2f}" if ratio.notna().all() else "–",
         "newcomers": f"{cold['with no history'] / cold['test users']:.0%}",
     }
@@ -195,16 +197,16 @@ record(**{"_".join(key): value for key, value in ours["ours"].items() if "L" in 
 # In configuration II, our four figures on {glue:text}`first_name` are {glue:text}`first_near` the
 # paper's, and on {glue:text}`last_name` {glue:text}`last_near` the paper's. From I to II, ROUGE-L
 # precision grows by a factor of {glue:text}`first_gain` on the one and {glue:text}`last_gain` on
-# the other. In configuration I the ratios of that precision to the paper's are
-# {glue:text}`first_ratio_I` and {glue:text}`last_ratio_I`. That row depends above all on a log's
-# share of newcomers, as we see next.
+# the other, where the paper has {glue:text}`first_paper_gain` and {glue:text}`last_paper_gain`. In
+# configuration I our precision is {glue:text}`first_ratio_I` and {glue:text}`last_ratio_I` times
+# the paper's. That row depends heavily on a log's share of newcomers, as we see next.
 #
 # ## What the jump from I to II shows
 #
 # The paper reads that jump as FastText overcoming the cold start. If so, rules that have no
 # vectors should not show it.
 
-# %%
+# %% tags=["hide-input"]
 summary = summarize_study(scores, "rougeL_f", ["data", "model", "configuration"])
 plots.dots(
     summary,
@@ -217,7 +219,7 @@ plots.dots(
 
 # %% tags=["remove-cell"]
 f = summary.set_index(["data", "model", "configuration"])["mean"].sort_index()
-say(popular_gain=gain(f[first, "popular"]))
+say(popular_gain=gain(f[first, "popular"]), last_popular_gain=gain(f[last, "popular"]))
 for place, label in {"first": first, "last": last}.items():
     say(**{f"{place}_{model}_II": f[label, model, "II"] for model in models})
 
@@ -225,16 +227,19 @@ for place, label in {"first": first, "last": last}.items():
 # On {glue:text}`first_name` the popular sequences, which are the same for everyone, gain a factor
 # of {glue:text}`popular_gain` from I to II. They learn nothing from the extra sequence. The gain
 # comes from the bookkeeping: in I, {glue:text}`first_newcomers` of the test users get no list and
-# score zero. The first exercise takes those zeros away.
+# score zero. On {glue:text}`last_name` that share is {glue:text}`last_newcomers`, and the popular
+# sequences gain a factor of {glue:text}`last_popular_gain`. Only a gain beyond theirs could be
+# credited to the extra sequence. The first exercise takes the zeros away.
 #
 # ## Does our reading of the paper matter?
 #
-# Three checks, all in configuration II.
+# Three checks, all in configuration II and under [both matches](rouge.ipynb), `mean` and `best`.
 #
 # - **Stock gensim.** `seqrec` drives gensim's training loop with its own table of n-grams. The
 #   unmodified library, given one character for each item, should score the same.
-# - **The literal setting.** The paper says that it keeps gensim's other defaults. Those are
-#   `min_n=3`, `min_count=5` and `sample=0.001`, where we use 1, 1 and 0.
+# - **The literal setting.** The paper says that it keeps gensim's other defaults. Those drop
+#   n-grams shorter than three (`min_n`), drop sequences that occur fewer than five times
+#   (`min_count`), and skip some occurrences of frequent ones (`sample`). We keep them all.
 # - **Neighbours.** The ten nearest users propose their sequences, as in
 #   [the recommendation chapter](recommendation.ipynb).
 
@@ -244,7 +249,7 @@ social = seqrec.FastTextSeq(neighbours=10, seed=seed)
 readings = {"fasttext": fasttext, "literal setting": literal, "neighbours": social}
 checks = study(readings, "II", matches=["mean", "best"])
 
-# %%
+# %% tags=["hide-input"]
 boards = {}
 for label, parts in splits.items():
     task, affordable = parts.task("II"), len(logs[label]) < 200_000
@@ -267,6 +272,8 @@ say(stock_gap=f"{gap:.0%}" if gap < float("inf") else "an unmeasured margin")
 for place, label in {"first": first, "last": last}.items():
     corpus = splits[label].task("II").corpus
     said = {"literal": means.loc[(label, "mean"), "literal setting"]}
+    said["literal_best"] = means.loc[(label, "best"), "literal setting"]
+    said["fasttext_best"] = means.loc[(label, "best"), "fasttext"]
     said |= {"words": corpus["sequence"].nunique(), "kept": len(literal.fit(corpus).vocabulary)}
     say(**{f"{place}_{key}": value for key, value in said.items()})
 record(**{"_".join(key): value for key, value in board["mean"].items()})
@@ -275,8 +282,10 @@ record(**{"_".join(key): value for key, value in board["mean"].items()})
 # Our scores are within {glue:text}`stock_gap` of stock gensim's, which starts from other random
 # numbers. The literal setting keeps {glue:text}`first_kept` of {glue:text}`first_words` distinct
 # sequences on {glue:text}`first_name`, and {glue:text}`last_kept` of {glue:text}`last_words` on
-# {glue:text}`last_name`. It can recommend only those, so it is close to a list of popular
-# sequences whatever the vectors say. That is why we depart from it.
+# {glue:text}`last_name`. It can recommend only those, so it is close to a list of popular sequences
+# whatever the vectors say. That is why we depart from it, though it need not score worse: under
+# `best` on {glue:text}`first_name` it has {glue:text}`first_literal_best`, against our
+# {glue:text}`first_fasttext_best`.
 #
 # ## The paper says, we measure
 #
@@ -290,8 +299,8 @@ record(**{"_".join(key): value for key, value in board["mean"].items()})
 #     on {glue:text}`first_name`, and from {glue:text}`last_precision_I` to
 #     {glue:text}`last_precision_II` on {glue:text}`last_name`.
 # * - That gain shows FastText overcoming the cold start.
-#   - The tables cannot show it: popular sequences gain a factor of {glue:text}`popular_gain` as
-#     well.
+#   - The tables cannot show it: on {glue:text}`first_name`, popular sequences gain a factor of
+#     {glue:text}`popular_gain` as well.
 # * - Forgetting part A matters little.
 #   - On {glue:text}`first_name`, precision is {glue:text}`first_precision_II` with it (II) and
 #     {glue:text}`first_precision_IV` without (IV).

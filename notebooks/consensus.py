@@ -2,7 +2,7 @@
 # # A better recommender of sequences
 #
 # *This chapter is our own addition.* The [controls](what_holds.ipynb) show where the paper's method
-# is weak. It returns ten sequences like those the user already has, and so ten much like each
+# is weak. It returns ten sequences like those the user already has, and so often much like each
 # other. It ignores what is popular, and what people with the same past did *next*. And it can only
 # offer a sequence that someone has made. Can we do better by asking directly for the list that
 # ROUGE will like?
@@ -31,7 +31,8 @@ from seqrec.study import by_model, summarize_study
 # ## One tourist
 #
 # We use configuration II, and fit every model of this chapter on all that it leaves known: parts A
-# and B. Here is a history, and the top of the list that `Consensus` makes of it.
+# and B. Earlier chapters fitted on A alone, so the same model scores differently here. Below is a
+# history, and the top of the list that `Consensus` makes of it.
 
 # %%
 sources = data.labelled(dataset)
@@ -54,14 +55,15 @@ trails.on_map(
     alt="Two maps: a tourist's known trail, and the first three trails recommended to them.",
 )
 
-# %%
+# %% tags=["hide-input"]
 top = why.head(5).assign(trail=lambda rows: [trails.named(s, names) for s in rows["sequence"]])
 table(top[["rank", "trail", "score", "own", "similar", "popular", "composed"]], digits=2)
 
 # %% [markdown]
 # Each row says why it is there. `score` is the ROUGE-L F that the model expects it to add to the
-# rows above. The next three columns divide that score among the user's own trails, those that
-# similar histories led to, and everyone's. A `composed` trail is one that nobody has walked.
+# rows above. The next three columns are the shares of that score owed to the user's own trails,
+# those that similar histories led to, and everyone's. A `composed` trail is one that nobody is
+# known to have walked. Unlike FastText, the model may offer people a trail of their own again.
 #
 # ## How it works
 #
@@ -78,7 +80,8 @@ table(top[["rank", "trail", "score", "own", "similar", "popular", "composed"]], 
 # sources, and shifts their weights $w_r$ until the pool holds each item at the rate of step 1. That
 # is its guess at the distribution of the user's next sequence.
 #
-# **3. Which list fits that guess?** If the truth is drawn from the pool, a list $L$ can expect
+# **3. Which list fits that guess?** Write $F(r, s)$ for ROUGE-L F. If the truth $r$ is drawn from
+# the pool, a list $L$ can expect
 #
 # $$\text{mean: } \frac{1}{k} \sum_{s \in L} \sum_r w_r F(r, s), \qquad
 # \text{best: } \sum_r w_r \max_{s \in L} F(r, s).$$
@@ -88,7 +91,8 @@ table(top[["rank", "trail", "score", "own", "similar", "popular", "composed"]], 
 # second copy adds nothing, so the list spreads over the possibilities. That is the default, and it
 # also holds the mean ROUGE-L F between two sequences of a list below 0.3.
 #
-# The learned mixture differs from log to log, with no setting changed.
+# These are the weights that the mixture of step 1 learned for the three sources on each log, before
+# the trees correct it.
 
 # %%
 fitted = {first: model}
@@ -99,9 +103,10 @@ table(pd.DataFrame({label: each.mix for label, each in fitted.items()}).T, digit
 # %% [markdown]
 # ## The leaderboard
 #
-# Every model runs with its defaults. `consensus` is told which match will be used, and the others
-# have no such setting. Its constants were set on validation users carved from parts A and B of
-# Rome, Pisa and the music sample, and on simulated check-ins. Florence had no part in that.
+# Every model runs with its defaults; [What holds](what_holds.ipynb) describes the rivals.
+# `consensus` is told which match will be used, and the others have no such setting. Its constants
+# were set on validation users carved from parts A and B of Rome, Pisa and the music sample, and on
+# simulated check-ins. Florence had no part in that.
 
 # %%
 models = {name: seqrec.sequences.create(name, seed=seed) for name in seqrec.sequences.MODELS}
@@ -168,30 +173,41 @@ front = summary["data"].isin([first, last]) & summary["model"].isin(
 share("headline", draw(summary[front], "best"))
 
 # %% [markdown]
-# It leads in {glue:text}`leads` of the {glue:text}`rows` rows, and in {glue:text}`sure` of them the
-# interval excludes a tie. On {glue:text}`first_name` it scores {glue:text}`first_mean_ratio` times
-# what FastText does under `mean`, and {glue:text}`first_best_ratio` times under `best`. On
-# {glue:text}`last_name` the factors are {glue:text}`last_mean_ratio` and
-# {glue:text}`last_best_ratio`.
+# `consensus` leads in {glue:text}`leads` of the {glue:text}`rows` rows, and in {glue:text}`sure` of
+# them the interval excludes a tie. On {glue:text}`first_name` it scores
+# {glue:text}`first_mean_ratio` times what FastText does under `mean`, and
+# {glue:text}`first_best_ratio` times under `best`. On {glue:text}`last_name` the factors are
+# {glue:text}`last_mean_ratio` and {glue:text}`last_best_ratio`. Trust the factors under `best`
+# more, for a reason that the next section shows.
 #
 # ## Is it only gaming the metric?
 #
 # A model that aims at ROUGE-L should be checked with other yardsticks. First come scores that it
-# does not aim at, for the default lists under `best`. BLEU and ROUGE-2 need runs of right items,
-# and `pairs_f` counts pairs of items in the right order.
+# does not aim at, for the default lists under `best`. ROUGE-2 and BLEU, a score from machine
+# translation, reward runs of right items, and `pairs_f` counts pairs of items in the right order.
 
-# %%
+# %% tags=["hide-input"]
 rivals = ["consensus", "fasttext", "popular", "repeat", "tfidf"]
 chosen = scores[scores["data"].isin([first, last]) & scores["model"].isin(rivals)]
 metrics = ["rouge1_f", "rouge2_f", "bleu", "pairs_f"]
 others = chosen[chosen["match"] == "best"].groupby(["data", "model"], sort=False)[metrics].mean()
 table(others)
 
-# %% [markdown]
-# Next we forget the sequences, and look at the set of items in a whole list. *Repeat* items are in
-# the user's history, and *new* ones are not. A model that only echoes the past finds no new ones.
+# %% tags=["remove-cell"]
+wins = others.groupby(level="data").idxmax().map(lambda key: key[1] == "consensus")
+say(other_wins=int(wins.sum(axis=None)), other_cases=wins.size)
 
-# %%
+# %% [markdown]
+# `consensus` has the highest figure in {glue:text}`other_wins` of these {glue:text}`other_cases`
+# cases.
+#
+# Next we forget the sequences, and look at the set of items in a whole list. Precision is the share
+# of those items that the user went on to, and recall the share of their true items that the list
+# holds. Recall is split into *repeat* items, which are in the user's history, and *new* ones.
+# `repeat` finds new ones only because it fills up with popular sequences. The row `consensus, mean`
+# is the list made for `mean`.
+
+# %% tags=["hide-input"]
 described = {}
 for label in fitted:
     lists, known = runs[label][1], tasks[label]
@@ -203,30 +219,29 @@ described = pd.DataFrame(described).T.rename_axis(["data", "model"])
 table(described[["item_precision", "item_recall", "repeat_recall", "new_recall"]], digits=3)
 
 # %% [markdown]
+# A list that holds more items buys recall with precision, so read the two together.
+#
 # Last, what the lists are like. `similarity` is the mean ROUGE-L F between two sequences of one
 # list, so low is varied. `coverage` is the share of the catalogue that reaches anyone, and
-# `novelty` is how rare the items are, in bits.
+# `novelty` is how rare the items are, in bits. `length` is the number of items in a sequence.
 
-# %%
+# %% tags=["hide-input"]
 table(described[["similarity", "coverage", "novelty", "length"]], digits=2)
 
 # %% tags=["remove-cell"]
-wins = others.groupby(level="data").idxmax().map(lambda key: key[1] == "consensus")
 here = described.xs(first)
-say(other_wins=int(wins.sum(axis=None)), other_cases=wins.size)
 say(varied=here.loc["consensus", "similarity"], copies=here.loc["consensus, mean", "similarity"])
 for name in "consensus", "fasttext":
     say(**{f"coverage_{name}": f"{here.loc[name, 'coverage']:.0%}"})
     say(**{f"novelty_{name}": here.loc[name, "novelty"]})
 
 # %% [markdown]
-# It has the highest figure in {glue:text}`other_wins` of the {glue:text}`other_cases` cases of the
-# first table. The last table shows the price. On {glue:text}`first_name` its lists cover
-# {glue:text}`coverage_consensus` of the catalogue with a novelty of {glue:text}`novelty_consensus`
-# bits, where FastText's cover {glue:text}`coverage_fasttext` with {glue:text}`novelty_fasttext`.
-# And the lists made for `mean` have a similarity of {glue:text}`copies`: they are one suggestion,
-# repeated with small changes. That does game the metric, and is why the default is `best`, where
-# the similarity is {glue:text}`varied`.
+# On {glue:text}`first_name` the lists of `consensus` cover {glue:text}`coverage_consensus` of the
+# catalogue with a novelty of {glue:text}`novelty_consensus` bits, where FastText's cover
+# {glue:text}`coverage_fasttext` with {glue:text}`novelty_fasttext`. The lists made for `mean` have
+# a similarity of {glue:text}`copies`: they are one suggestion, repeated with small changes. That
+# does game the metric, and is why the default is `best`, where the similarity is
+# {glue:text}`varied`.
 #
 # ## After a strict cut-off
 #
@@ -234,7 +249,7 @@ for name in "consensus", "fasttext":
 # trends could profit by that. So here is the same contest with one cut-off in time. Many of its
 # test users are newcomers, to whom every model gives the same popular list, which narrows all gaps.
 
-# %%
+# %% tags=["hide-input"]
 strict = {
     label: seqrec.run_study(sequences, models, "II", ["mean", "best"], strict=True, **options)
     for label, sequences in logs.items()
@@ -244,19 +259,23 @@ table(after, digits={"× fasttext": 2})
 
 # %% tags=["remove-cell"]
 say(strict_leads=int((after["lead"] > 0).sum()), strict_sure=int((after["low"] > 0).sum()))
+say(strict_ratio=after.loc[(first, "best"), "× fasttext"])
 record(**{f"strict_{n}_{match}": value for (n, match), value in after["consensus"].items()})
 
 # %% [markdown]
-# It leads in {glue:text}`strict_leads` of the {glue:text}`rows` rows, {glue:text}`strict_sure` of
-# them surely.
+# `consensus` leads in {glue:text}`strict_leads` of the {glue:text}`rows` rows, and in
+# {glue:text}`strict_sure` the interval excludes a tie. On {glue:text}`first_name` under `best` it
+# now scores {glue:text}`strict_ratio` times what FastText does, where it scored
+# {glue:text}`first_best_ratio` times.
 #
 # ## What each part is worth
 #
-# We switch parts off, and measure the change under `best` on up to 1,500 test users. The trees read
-# every signal, so a row that drops a source drops them too. The last row is no ablation but an
-# option, `own=False`, for a service that must not offer people what they have already done.
+# We switch parts off, and measure the change under `best` on up to 1,500 test users. Without
+# *editing*, the search of step 3 only picks from the pool. The trees read every signal, so a row
+# that drops a source drops them too. The last row is no ablation but an option, `own=False`, for a
+# service that must not offer people what they have already done.
 
-# %%
+# %% tags=["hide-input"]
 changes = {
     "no editing": {"without": ["editing"]},
     "no trees": {"without": ["trees"]},

@@ -34,7 +34,9 @@ from seqrec.study import by_model, paper_grid, summarize_study
 #   items, and no order.
 # - `dim` is the length of a vector, from 10 to 250 at `max_n=5`.
 #
-# We add the paper's best setting, and vary its `epochs`. Each is fitted with several seeds.
+# We add the paper's best setting, and vary its `epochs`, the number of passes over the data. The
+# paper does not say which algorithm won, so we take gensim's default, CBOW, as its choice. Each is
+# fitted with several seeds.
 
 # %%
 best = {"dim": 128, "max_n": 9}
@@ -65,7 +67,7 @@ for label, source in sources.items():
     baselines = {"popular": seqrec.Popular(), "repeat": seqrec.Repeat(), "tfidf": seqrec.TfIdf()}
     rules[label] = by_model(seqrec.run_study(sequences, baselines, **options))
 
-# %%
+# %% tags=["hide-input"]
 scores = pd.concat(runs, names=["data"]).reset_index("data")
 scores["setting"], scores["seed"] = zip(*scores["model"], strict=True)
 summary = summarize_study(scores, by=["data", "setting"]).join(settings, on="setting")
@@ -78,7 +80,7 @@ say(fits=len(models), seeds=seeds, first_name=labels[0], last_name=labels[-1])
 #
 # ## The longest n-gram
 
-# %%
+# %% tags=["hide-input"]
 plots.curves(
     summary.query("dim == 100"),
     x="max_n",
@@ -107,13 +109,14 @@ record(**{f"{n}_{name}": cbow[n, *point] for n in labels for name, point in poin
 # %% [markdown]
 # With CBOW, going from a bag of items to n-grams of up to 9 takes the score from
 # {glue:text}`first_n1` to {glue:text}`first_n9` on {glue:text}`first_name`, and from
-# {glue:text}`last_n1` to {glue:text}`last_n9` on {glue:text}`last_name`. Long n-grams have a cost.
-# Most occur once, so their vectors stay close to their random start, and in the mean that makes a
-# sequence's vector they outnumber the items.
+# {glue:text}`last_n1` to {glue:text}`last_n9` on {glue:text}`last_name`. Where the score falls,
+# there is a likely reason. Most long n-grams occur once, so their vectors stay close to their
+# random start. A sequence's vector is a mean over all its n-grams, and in a long sequence that
+# noise drowns the items.
 #
 # ## The size of a vector
 
-# %%
+# %% tags=["hide-input"]
 plots.curves(
     summary.query("max_n == 5").sort_values("dim", kind="stable"),
     x="dim",
@@ -125,15 +128,15 @@ plots.curves(
 )
 
 # %% [markdown]
-# From 10 to 250 dimensions, CBOW goes from {glue:text}`first_dim10` to {glue:text}`first_dim250`
-# on {glue:text}`first_name`, and from {glue:text}`last_dim10` to {glue:text}`last_dim250` on
-# {glue:text}`last_name`. Size helps even without learning. Two unrelated random vectors have a
+# From 10 to 250 dimensions, CBOW goes from {glue:text}`first_dim10` to {glue:text}`first_dim250` on
+# {glue:text}`first_name`, and from {glue:text}`last_dim10` to {glue:text}`last_dim250` on
+# {glue:text}`last_name`. Size can help even without learning. Two unrelated random vectors have a
 # cosine of about $\pm 1/\sqrt{\text{dim}}$, and among thousands of candidates some stranger will
 # beat a true relative by luck, unless that noise is small.
 #
 # ## Passes over the data
 
-# %%
+# %% tags=["hide-input"]
 plots.curves(
     summary.query("dim == 128 and not sg"),
     x="epochs",
@@ -146,17 +149,19 @@ plots.curves(
 # %% [markdown]
 # With 0, 5 and 50 passes the scores are {glue:text}`first_epochs0`, {glue:text}`first_epochs5` and
 # {glue:text}`first_epochs50` on {glue:text}`first_name`. On {glue:text}`last_name` they are
-# {glue:text}`last_epochs0`, {glue:text}`last_epochs5` and {glue:text}`last_epochs50`. The first of
-# each three comes from vectors that were never trained.
+# {glue:text}`last_epochs0`, {glue:text}`last_epochs5` and {glue:text}`last_epochs50`. With 0 passes
+# the vectors are never trained. More is not always better: long training can [turn all the vectors
+# one way](training.ipynb).
 #
 # ## Is the paper's setting the best?
 #
 # The bands above are wide because users differ, but every setting serves the same users. Comparing
-# them user by user is much sharper. We set the paper's choice against the highest and lowest
-# points of its grid, and against three models with no vectors. One of them, `tfidf`, runs the same
-# search on counted n-grams: it is FastText with no training and no noise.
+# them user by user is much sharper. We set the paper's choice against the highest and lowest points
+# of its grid, and against three models with no learned vectors. One of them, `tfidf`, runs the same
+# search on counted n-grams: it is FastText with no training and no noise. `difference` is a model's
+# score less that of the paper's choice, and the last two columns bound its 95% interval.
 
-# %%
+# %% tags=["hide-input"]
 (chosen,) = settings.query("dim == 128 and epochs == 5 and not sg").index
 boards = {}
 for label in labels:
@@ -168,13 +173,14 @@ for label in labels:
         rivals[f"{end}: {name}"] = users.loc[at]
     boards[label] = seqrec.compare(rivals | rules[label], against="paper's choice")
 board = pd.concat(boards, names=["data"])
-table(board[["mean", "difference", "difference_low", "difference_high"]])
+shown = board[["mean", "difference", "difference_low", "difference_high"]]
+table(shown.rename(columns={"mean": "ROUGE-L F"}))
 
 # %% [markdown]
 # The highest of 30 points was picked on these same scores, so its lead is a little flattered. For
 # scale, here is how far the mean score moves between seeds, beside how far it moves over the grid.
 
-# %%
+# %% tags=["hide-input"]
 by_seed = scores.groupby(["data", "setting", "seed"], sort=False)["rougeL_f"].mean()
 in_grid = summary.query("dim != 128").groupby("data", sort=False)["mean"]
 own = summary[summary["setting"] == chosen].set_index("data")["mean"]
@@ -194,6 +200,8 @@ for place, label in {"first": labels[0], "last": labels[-1]}.items():
     say(**{f"{place}_{key}": value for key, value in said.items()})
 
 # %% [markdown]
+# A gap between two settings means little unless it is a few times the first column.
+#
 # ## The paper says, we measure
 #
 # ```{list-table}
@@ -211,8 +219,8 @@ for place, label in {"first": labels[0], "last": labels[-1]}.items():
 #   - CBOW averages {glue:text}`first_cbow` over the grid, skip-gram {glue:text}`first_skip_gram`.
 #   - CBOW averages {glue:text}`last_cbow`, skip-gram {glue:text}`last_skip_gram`.
 # * - The number of passes is gensim's default.
-#   - 50 passes score {glue:text}`first_epochs50`, and none {glue:text}`first_epochs0`.
-#   - 50 passes score {glue:text}`last_epochs50`, and none {glue:text}`last_epochs0`.
+#   - 50 passes score {glue:text}`first_epochs50`, and untrained vectors {glue:text}`first_epochs0`.
+#   - 50 passes score {glue:text}`last_epochs50`, and untrained vectors {glue:text}`last_epochs0`.
 # ```
 #
 # Our logs are relatives of the paper's, not the same ones, so its setting may still have been the

@@ -25,10 +25,10 @@ from seqrec.plots import trails
 # %% [markdown]
 # ## What is known and what is hidden
 #
-# The vectors are learned from the earlier half of all trails. Of each person we also know their
-# first trail in the later half. All that is their **history**. What they walk after it is the
-# **truth**, which we hide. The paper calls this configuration II; the chapter on
-# [cold start](cold_start.ipynb) draws all five.
+# The vectors are learned from the earlier half of all trails. A person's **history** is their own
+# trails in that half, if any, and their first trail in the later half. What they walk after it is
+# the **truth**, which we hide. The paper calls this configuration II; the chapter on [cold
+# start](cold_start.ipynb) draws all five.
 
 # %%
 sequences = seqrec.sessionize(seqrec.load(dataset), min_length=min_length)
@@ -52,7 +52,7 @@ def of(user, rows):
 # We pick two people whose trails are easy to draw, without looking at how well they are served.
 # Here is the first one's history.
 
-# %%
+# %% tags=["hide-input"]
 both = pd.concat([task.history, task.truth])
 first, *others = trails.legible_users(both, count=2, trails=2)
 history = of(first, task.history)
@@ -115,11 +115,11 @@ draw(others[0] if others else first)
 
 # %% [markdown]
 # Compare the recommendations with each of the two walked trails. The method looks for more of the
-# *known* one, and it is right only when the next walk resembles the last. Two people prove
+# *known* one, and it is right only when the next walk resembles the earlier ones. Two people prove
 # nothing, so we count this for everyone: what share of the places in a recommended trail has the
 # person already visited, and what is that share for their true next trails?
 
-# %%
+# %% tags=["hide-input"]
 visited = task.history.explode("sequence").groupby("user_id")["sequence"].agg(set)
 
 
@@ -144,10 +144,10 @@ say(dataset=data.label(dataset), users=len(again), k=k, neighbours=neighbours)
 #
 # ## A second reading: neighbours
 #
-# The paper also sets a "number of neighbors" to 10, which Algorithm 2 never uses. One way to use
-# it is collaborative filtering: give each person in the corpus the mean of their trails' vectors,
-# find the {glue:text}`neighbours` people nearest to the query, and let them propose *their*
-# trails. Those can lead to places that the history does not contain.
+# The paper also sets a "number of neighbors" to 10, which Algorithm 2 never uses, and mentions
+# collaborative filtering in passing. Here is one way to read that: give each person in the corpus
+# the mean of their trails' vectors, find the {glue:text}`neighbours` people nearest to the query,
+# and let them propose *their* trails. Those can lead to places that the history does not contain.
 
 # %%
 social = seqrec.FastTextSeq(neighbours=neighbours, seed=seed).fit(task.corpus)
@@ -159,10 +159,11 @@ readable(of(first, social.recommend(history, k=k)).head(5), "rank", "score")
 # ## How good are the lists?
 #
 # We score with ROUGE-L F, which the [next chapter](rouge.ipynb) explains: 1 when a recommended
-# trail is the true one, 0 when they share no place. Under `mean` every trail in the list counts;
-# under `best` only the closest does, as if the tourist chose from the list. Beside the two
-# readings stand three rules that learn nothing: the most popular trails, the person's own trails
-# again, and random ones.
+# trail is the true one, 0 when they share no place. There are two ways to *match* a list with the
+# truth. Under `mean` every trail in the list counts; under `best` only the closest does, as if the
+# tourist chose from the list. Beside the two readings stand three rules that learn nothing: the
+# most popular trails, the person's own trails again (`repeat`, which fills up with popular ones),
+# and random ones.
 
 # %%
 models = {
@@ -179,7 +180,7 @@ boards = {
 }
 board = pd.concat(boards, names=["match"])
 
-# %%
+# %% tags=["hide-input"]
 plots.dots(
     board,
     panel="match",
@@ -187,8 +188,9 @@ plots.dots(
     alt="ROUGE-L F of FastText, its neighbour variant and three baselines, with 95% intervals.",
 )
 
-# %%
-table(board[["mean", "difference", "difference_low", "difference_high"]])
+# %% tags=["hide-input"]
+shown = board[["mean", "difference", "difference_low", "difference_high"]]
+table(shown.rename(columns={"mean": "ROUGE-L F"}))
 
 # %% tags=["remove-cell"]
 for (match, name), row in board.iterrows():
@@ -203,12 +205,12 @@ for (match, name), row in board.iterrows():
     record(**{key: row["mean"]})
 
 # %% [markdown]
-# `difference` is a model's score less FastText's, on the same people. An interval that holds zero
-# is a tie. Under `mean`, FastText {glue:text}`random_mean_verdict` random trails and
-# {glue:text}`popular_mean_verdict` the popular ones. Under `best` it
-# {glue:text}`popular_best_verdict` the popular trails and {glue:text}`random_best_verdict` the
-# random ones. That match rewards variety: a list of near-copies of one trail is a single guess
-# made {glue:text}`k` times.
+# `difference` is a model's score less FastText's, on the same people. The last two columns bound
+# its 95% interval, and one that holds zero is a tie. Under `mean`, FastText
+# {glue:text}`random_mean_verdict` random trails and {glue:text}`popular_mean_verdict` the popular
+# ones. Under `best` it {glue:text}`popular_best_verdict` the popular trails and
+# {glue:text}`random_best_verdict` the random ones. That match rewards variety: a list of
+# near-copies of one trail is a single guess made {glue:text}`k` times.
 #
 # ## The paper says, we measure
 #

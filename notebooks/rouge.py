@@ -2,7 +2,7 @@
 # # Scoring a sequence with ROUGE
 #
 # We recommended a trip, and the tourist went on a slightly different one. How right were we? Hit
-# rate and precision judge single items, and have no answer. The paper borrows one from text
+# rate and precision judge single items, and have no answer. The paper borrows its measure from text
 # summarization, where a machine's summary is judged by how much of a person's it contains. That
 # family of scores is called ROUGE. This chapter works through the paper's example, and then looks
 # at a place where its equations part from the usual ones.
@@ -49,6 +49,8 @@ table(pd.Series({"same places": lenient, "same trip": strict}, name="score"), di
 # order. ROUGE gives credit for the pieces.
 #
 # ## Counting the pieces
+#
+# The lines join the pieces that the two trips share, found in two ways.
 
 # %%
 alignment(true, offered)
@@ -86,7 +88,8 @@ record(**scores)
 # Precision $P$ asks how much of the recommendation was useful, and a short one makes that easy.
 # Recall $R$ asks how much of the real trip was foreseen, and a long one makes that easy. Their
 # harmonic mean $F = 2PR / (P + R)$ can be won by neither trick, so **ROUGE-L F** is this book's
-# main score. A match is used only once: a candidate gains nothing by naming a place twice.
+# main score. Each item of the reference is matched at most once, however often the candidate names
+# it.
 #
 # ## A second opinion
 #
@@ -124,18 +127,21 @@ f = variants.filter(regex="_f$").set_axis(list(spoilt))
 f = f.rename(columns=lambda name: f"ROUGE-{name[5]}").rename_axis(index="walk", columns="variant")
 
 # %% tags=["hide-input"]
-plots.dots(
+figure = plots.dots(
     f.stack().to_frame("mean"),
     panel="walk",
     interval=None,
     xlabel="F",
     alt="The F score of five ROUGE variants for four spoilt versions of one walk.",
 )
+for panel in figure.axes:
+    panel.set_xlim(-0.05, 1.05)
+figure
 
 # %% [markdown]
 # ROUGE-1 is blind to order: the backward walk is perfect. ROUGE-2 hardly minds swapped halves, but
-# gives nothing for every other place. ROUGE-L and -S punish the swap and forgive the gaps. Only
-# ROUGE-2 and -W can tell the two short walks apart.
+# gives nothing for every other place. ROUGE-L and -S punish the swap, but do not see gaps: they
+# score the two short walks alike. Only ROUGE-2 and -W can tell those apart.
 #
 # ## A list against several trips
 #
@@ -168,8 +174,8 @@ say(paper_precision=f"{matches.loc['paper', 'rougeL_precision']:.2f}")
 # half of the list is wrong. So `seqrec.evaluate` has two other ways to match a list with the truth.
 #
 # - `mean` averages over every pair of a recommendation and a reference. Each slot of the list
-#   counts, and an empty one scores zero. It is the default, and the one with which we
-#   [reproduce the paper's tables](cold_start.ipynb).
+#   counts, and an empty one scores zero. It is the default, and the one with which we [re-run the
+#   paper's tables](cold_start.ipynb).
 # - `best` takes the closest recommendation for each reference, as if the user picked from the
 #   list. A wrong guess costs nothing, so it rewards lists that cover several possibilities.
 #
@@ -188,6 +194,9 @@ say(paper_precision=f"{matches.loc['paper', 'rougeL_precision']:.2f}")
 #   - With several references it can pass 1: here it is {glue:text}`paper_precision`.
 # ```
 #
+# Our pair was built to give the paper's scores, so the first two rows show only that those scores
+# are possible. The check on our code is the second opinion above.
+#
 # **A parameter worth changing.** Score a pair of your own with
 # `seqrec run rouge -p reference="a b c d" -p candidate="b a d"`.
 #
@@ -202,8 +211,8 @@ say(paper_precision=f"{matches.loc['paper', 'rougeL_precision']:.2f}")
 table(seqrec.rouge([["Pantheon"]], [["Pantheon"]]).filter(regex="_f$"), digits=1)
 
 # %% [markdown]
-# **2.** Win ROUGE-L recall without knowing the walk: recommend all of its places in alphabetical
-# order, several times over. What happens to F?
+# **2.** Win ROUGE-L recall without knowing the walk's order: recommend all of its places in
+# alphabetical order, several times over. What happens to F?
 
 # %% tags=["hide-cell"]
 # Each round lets the subsequence pick up more of the walk, and costs more precision than it gains.

@@ -75,7 +75,7 @@ near = model.similar(favourite, k=4)
 print(" → ".join(named(favourite)))
 readable(near)
 
-# %%
+# %% tags=["hide-input"]
 trails.on_map(
     {
         "The trail": {"asked about": favourite},
@@ -91,7 +91,8 @@ trails.on_map(
 # ## A trail that nobody has walked
 #
 # This is the reason to prefer FastText to word2vec. Here is a trail from the later half that the
-# corpus does not contain. It has no vector of its own, so it gets the mean of its n-grams'.
+# corpus does not contain. It has no vector of its own, so it gets the mean of the vectors of its
+# known n-grams.
 
 # %%
 known = set(model.vocabulary)
@@ -101,10 +102,10 @@ print("its vector begins", model.vectors([unseen])[0, :4].round(2))
 readable(model.similar(unseen, k=4))
 
 # %% [markdown]
-# It lands among relatives without any new training. A new *user* can be served in the same way,
-# as soon as they have walked one trail. There is one limit: if every place in a trail is new,
-# there is nothing to build on. gensim would still return confident neighbours, from random
-# numbers; `seqrec` returns none.
+# It lands among trails that share some of its places, without any new training. A new *user* can be
+# served in the same way, as soon as they have walked one trail. There is one limit: if every place
+# in a trail is new, there is nothing to build on. gensim would still return confident neighbours,
+# from random numbers; `seqrec` returns none.
 #
 # ## What training does
 #
@@ -126,7 +127,7 @@ readable(model.similar(unseen, k=4))
 #
 # Notice what the first formula does *before* any training. Two trails that share n-grams share
 # terms of the sum, so they are similar already. A fair control is therefore the same model with
-# `epochs=0`. We also train one for much longer.
+# `epochs=0`. We fit that one now, and for later use several with up to 50 passes (epochs).
 
 # %%
 passes = sorted({0, 1, 5, 10, 20, 50, epochs})
@@ -166,10 +167,11 @@ say(places=len(visits))
 #
 # ## A picture of the embedding
 #
-# To see all the trails at once, we project their vectors on the two directions in which they vary
-# most. A trail is coloured if it passes exactly one of the four most visited places.
+# To see thousands of trails at once, we project their vectors on the two directions in which they
+# vary most. A trail is coloured if it passes exactly one of the four most visited places, and grey
+# otherwise.
 
-# %%
+# %% tags=["hide-input"]
 words, famous = model.vocabulary[:5_000], set(visits.index[:4])
 passed = [famous & set(trail) for trail in words]
 trails.embedding(
@@ -179,12 +181,12 @@ trails.embedding(
 )
 
 # %% [markdown]
-# The colours separate on the left already, through shared n-grams alone. On the right, look at
-# whether training has sharpened those groups, or has pushed the famous places to one side
-# together. To see the trend, follow one number as training goes on: the mean cosine between two
-# trails taken at random.
+# The colours separate on the left already, through shared n-grams alone. In Rome, with the default
+# setting, training does not sharpen those groups: it pushes the coloured trails to one side
+# together, away from the grey ones. To see the trend, follow one number as training goes on: the
+# mean cosine between two trails taken at random.
 
-# %%
+# %% tags=["hide-input"]
 alike = {count: np.square(each.vectors(words).mean(axis=0)).sum() for count, each in models.items()}
 plots.curves(
     pd.DataFrame({"epochs": alike.keys(), "mean": alike.values()}),
@@ -208,9 +210,9 @@ record(mean_cosine=alike[epochs], neighbours_shared_with_untrained=overlap)
 
 # %% [markdown]
 # It is {glue:text}`alike_0` before training, {glue:text}`alike_now` after {glue:text}`epochs`
-# passes and {glue:text}`alike_50` after 50. As it nears 1, all the vectors point one way. That is
-# the easiest thing to learn when most trails occur once: the guessing game rewards knowing which
-# trails are common, and the n-grams that are met most often move furthest in that one direction.
+# passes and {glue:text}`alike_50` after 50. As it nears 1, all the vectors point one way. A likely
+# reason is that most trails occur once. The guessing game then mainly rewards knowing which trails
+# are common, and the n-grams that are met most often move furthest in that one direction.
 #
 # ## The paper says, we measure
 #
@@ -220,11 +222,11 @@ record(mean_cosine=alike[epochs], neighbours_shared_with_untrained=overlap)
 # * - the paper says
 #   - we measure
 # * - An unseen sequence gets a vector from its sub-sequences.
-#   - It does, and its neighbours share its places.
+#   - It does, and its neighbours share some of its places.
 # * - Training reveals relations among items.
 #   - It moves frequent places together. For the most popular trails, {glue:text}`overlap` of the
 #     ten nearest neighbours are those that untrained vectors find too.
-# * - gensim's defaults are used, but for the algorithm, `max_n` and the size.
+# * - gensim's defaults are used, except for the algorithm, `max_n` and the size.
 #   - We depart: every sequence is kept (`min_count=1`, `sample=0`) and single items are n-grams
 #     (`min_n=1`). [Cold start](cold_start.ipynb) shows the literal setting.
 # ```

@@ -1,10 +1,10 @@
 # %% [markdown]
 # # What holds?
 #
-# We can [reproduce the paper's tables](cold_start.ipynb). But the tables hold one model and no
-# interval, so they cannot say whether FastText is good, or why it scores what it does. This chapter
-# adds the missing controls, one claim at a time, and ends with a verdict on each. The verdicts are
-# computed from the run, so they change if you change the data.
+# We have [re-run the paper's tables](cold_start.ipynb). But they hold one model and no interval, so
+# they cannot say whether FastText is good, or why it scores what it does. This chapter adds the
+# missing controls, one claim at a time, and ends with a verdict on each. The verdicts are computed
+# from the run, so they change if you change the data.
 
 # %% tags=["parameters"]
 dataset = ["rome", "30music-sample"]
@@ -32,9 +32,10 @@ from seqrec.study import by_model, growing_histories, shuffled, summarize_study
 # it is below, and is **not shown** if it includes zero. If the whole interval is within 2% of B,
 # the difference is **negligible**, whichever side it is on. "A is about the same as B" holds if the
 # whole interval is within 10% of B, and fails if all of it is further off. Unless we say otherwise,
-# the score is ROUGE-L F under `mean` in configuration II.
+# the score is ROUGE-L F under `mean` in configuration II, and "it" in a claim is FastText with the
+# paper's best setting.
 
-# %%
+# %% tags=["hide-input"]
 logs = {
     label: seqrec.sessionize(seqrec.load(source), min_length=min_length)
     for label, source in data.labelled(dataset).items()
@@ -60,9 +61,9 @@ def study(models, configurations="II", **options):
 # | `popular` | the most frequent sequences |
 # | `repeat` | the user's own, newest first, then popular ones |
 # | `tfidf` | the nearest sequences by counted n-grams: FastText's search without learning |
-# | `knn` | session kNN: the neighbours whose items most other neighbours share |
+# | `knn` | of the sequences nearest to the history, those whose items the others share most |
 # | `markov` | the likeliest walks on from the last item, by beam search |
-# | `fasttext_mf` | FastText's vectors joined with matrix factorization |
+# | `fasttext_mf` | FastText's vectors joined with factors of the table of users by items |
 
 # %%
 names = ["fasttext", "random", "popular", "repeat", "tfidf", "knn", "markov", "fasttext_mf"]
@@ -81,7 +82,7 @@ plots.dots(
     alt="ROUGE-L F of FastText and its baselines under mean and best, with 95% intervals.",
 )
 
-# %%
+# %% tags=["hide-input"]
 for label in logs:
     mean, best = (by_model(scores, data=label, match=match) for match in ("mean", "best"))
     ours = mean["fasttext"]
@@ -123,7 +124,7 @@ record(**{"_".join(key): value for key, value in level.items()})
 # The paper points to the jump from configuration I to II. But in I a newcomer gets no list at all,
 # and scores zero. Let us split that configuration's mean by whether a user had a history.
 
-# %%
+# %% tags=["hide-input"]
 fasttext = {"fasttext": models["fasttext"]}
 five = study(fasttext, data.CONFIGURATIONS, newcomers="none").set_index(["data", "configuration"])
 five = {key: rows.set_index("user_id") for key, rows in five.groupby(level=[0, 1], sort=False)}
@@ -150,14 +151,15 @@ for place, label in {"first": first, "last": last}.items():
 
 # %% [markdown]
 # Leaving out the empty lists makes up {glue:text}`first_explained` of the gap between I and II on
-# {glue:text}`first_name`, and {glue:text}`last_explained` on {glue:text}`last_name`. What remains
-# either way is hard to read, since the two configurations also differ in users and targets.
+# {glue:text}`first_name`, and {glue:text}`last_explained` on {glue:text}`last_name`. (Above 100%,
+# the users with a history in I outscore those of II.) What remains is hard to read, since the two
+# configurations also differ in users and targets.
 #
 # A clean test holds both fixed. We take users with many sequences, hide them from the corpus, and
 # predict their last sequence from the 0, 1, 2, … before it. With no history, a model gives the
 # popular sequences, as any real service would.
 
-# %%
+# %% tags=["hide-input"]
 points = {}
 for label, sequences in logs.items():
     corpus, histories, truth = growing_histories(sequences, longest)
@@ -187,22 +189,25 @@ steps = curve.set_index(["data", "model", "history"])["mean"]
 for place, label in {"first": first, "last": last}.items():
     ends = {"none": 0, "one": 1, "all": longest}
     say(**{f"{place}_{key}": steps[label, "fasttext", size] for key, size in ends.items()})
+    say(**{f"{place}_tested": len(points[label, "fasttext", 0])})
 say(longest=longest)
 
 # %% [markdown]
 # With 0, 1 and {glue:text}`longest` sequences, FastText scores {glue:text}`first_none`,
 # {glue:text}`first_one` and {glue:text}`first_all` on {glue:text}`first_name`, and
 # {glue:text}`last_none`, {glue:text}`last_one` and {glue:text}`last_all` on {glue:text}`last_name`.
+# The test has {glue:text}`first_tested` and {glue:text}`last_tested` users, and the bands are 95%
+# intervals over them.
 #
 # ## Does order matter?
 #
-# The paper's motive is the order of items. Yet in its Table 3, ROUGE-L is 97% of ROUGE-1, which
-# ignores order. We test it twice. Shuffling the *output* shows how much of the score comes from
-# recommending items in the right order. Shuffling the *input* (corpus and histories) shows how much
-# the method loses when it never sees an order. ROUGE-2, which needs two right items in a row, is
-# the sharper instrument.
+# The paper's motive is the order of items. Yet in its Table 3, ROUGE-L is at least 97% of ROUGE-1,
+# which ignores order. We test it twice. Shuffling the *output* shows how much of the score comes
+# from recommending items in the right order. Shuffling the *input* (corpus and histories) shows how
+# much the method loses when it never sees an order. ROUGE-2, which needs two right items in a row,
+# is the sharper instrument.
 
-# %%
+# %% tags=["hide-input"]
 orders = {}
 for label, sequences in logs.items():
     task = seqrec.split(sequences).task("II")
@@ -225,12 +230,16 @@ table(order[["rouge1_f", "rougeL_f", "rouge2_f"]], digits=5)
 for place, label in {"first": first, "last": last}.items():
     kept = order.loc[label, "output shuffled"] / order.loc[label, "as it is"]
     say(**{f"{place}_kept_{name}": f"{kept[f'rouge{name}_f']:.0%}" for name in "L2"})
+    unordered = order["rougeL_f"][label, "input shuffled"] / order["rougeL_f"][label, "as it is"]
+    say(**{f"{place}_unordered": f"{unordered:.0%}"})
 
 # %% [markdown]
 # With its items shuffled, a list keeps {glue:text}`first_kept_L` of its ROUGE-L on
 # {glue:text}`first_name` and {glue:text}`last_kept_L` on {glue:text}`last_name`. Of ROUGE-2 it
 # keeps {glue:text}`first_kept_2` and {glue:text}`last_kept_2`. Where two sequences share just one
-# item, there is no order to get right, and ROUGE-L is ROUGE-1.
+# item, there is no order to get right, and ROUGE-L is ROUGE-1. With the input shuffled, ROUGE-L
+# keeps {glue:text}`first_unordered` and {glue:text}`last_unordered`. That includes the first loss,
+# since the recommendations come from the shuffled corpus.
 #
 # ## Does it survive a strict cut-off?
 #
@@ -238,7 +247,7 @@ for place, label in {"first": first, "last": last}.items():
 # arrange that. The strict split has one moment in time: all that is known lies before it, and all
 # the truth after. Its test users include newcomers, who get the popular sequences.
 
-# %%
+# %% tags=["hide-input"]
 rules = {name: models[name] for name in ("fasttext", "popular", "repeat", "tfidf")}
 strict = study(rules, strict=True)
 for label in logs:
@@ -249,12 +258,16 @@ for label in logs:
 table(summarize_study(strict, by=["data", "model"]).drop(columns="metric"))
 
 # %% [markdown]
+# Every model gives newcomers the same list, which draws the scores together. These intervals are
+# for each score alone. The verdict below compares user by user, and can find a small lead even
+# where they overlap.
+#
 # ## The paper says, we measure
 #
-# "It" is FastText with the paper's best setting. The paper states three of these claims outright:
-# that one sequence helps a newcomer, that forgetting part A matters little (IV against II), and
-# that one target is served as well as several (III against II). The others are what a reader would
-# take it to mean. [Its choice of parameters](parameters.ipynb) has a chapter of its own.
+# The paper states three of these claims outright: that one sequence helps a newcomer, that
+# forgetting part A matters little (IV against II), and that the method works for one true sequence
+# as well as for several (III against II). The others are what a reader would take it to mean. [Its
+# choice of parameters](parameters.ipynb) has a chapter of its own.
 
 # %%
 table(claims.verdicts())
@@ -262,6 +275,8 @@ table(claims.verdicts())
 # %% tags=["remove-cell"]
 for place, label in {"first": first, "last": last}.items():
     verdicts = claims.verdicts()[label]
+    single = claims.evidence().loc[(label, "One target scores about as several do")]
+    say(**{f"{place}_III": single["score"], f"{place}_II": single["against"]})
     say(**{f"{place}_holding": int((verdicts == "holds").sum())})
     say(
         **{
@@ -278,10 +293,14 @@ say(claims=len(verdicts))
 
 # %% [markdown]
 # Of {glue:text}`claims` claims, {glue:text}`first_holding` hold on {glue:text}`first_name` and
-# {glue:text}`last_holding` on {glue:text}`last_name`. "Not shown" is no refutation: it means that
-# these users are too few to tell. The intervals cover the choice of users and not the random seed,
-# and with this many comparisons one narrow verdict may well be luck. All the figures are folded
-# below.
+# {glue:text}`last_holding` on {glue:text}`last_name`. The claim about one target fails on a gap in
+# either direction, and only a loss counts against the paper: III scores {glue:text}`first_III` to
+# II's {glue:text}`first_II` on {glue:text}`first_name`, and {glue:text}`last_III` to
+# {glue:text}`last_II` on {glue:text}`last_name`.
+#
+# "Not shown" is no refutation: it means that these users are too few to tell. The intervals cover
+# the choice of users and not the random seed, and with this many comparisons one narrow verdict may
+# well be luck. All the figures are folded below.
 
 # %% tags=["hide-cell"]
 table(claims.evidence())

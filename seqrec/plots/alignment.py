@@ -61,5 +61,5 @@ def alignment(reference: Sequence[Any], candidate: Sequence[Any]) -> Chart:
         ax.set_xticks(range(width), range(1, width + 1))
         ax.set_yticks([1, 0], ["true", "recommended"])
         ax.set(title=title, xlim=(-0.6, width - 0.4), ylim=(-0.4, 1.4))
-    axes[-1].set_xlabel("place in the sequence")
+    axes[-1].set_xlabel("position in the sequence")
     return figure
