@@ -1,5 +1,6 @@
 """The command line's grammar. What each command does is in :mod:`seqrec.jobs`."""
 
+import os
 import signal
 import sys
 from argparse import SUPPRESS, ArgumentParser
@@ -142,6 +143,8 @@ def _studies(command: Any) -> None:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. Returns its exit status; a failure is one line on standard error."""
     options = vars(parser().parse_args(argv))
+    # OpenMP's threads spin while they wait, which on a busy machine doubles the time of a fit.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up, as on Ctrl-C
     try:
         from seqrec import jobs  # slow to import, and --help needs none of it
