@@ -12,11 +12,11 @@
 # %% tags=["parameters"]
 dataset = ["deskdrop", "taobao"]
 target = None  # by default, the action that sounds most like a goal
-rounds = 8
-k = 10
+rounds = 8  # screens of five questions
+k = 10  # the length of a list
 seed = 0
 
-# %%
+# %% tags=["hide-input"]
 import pandas as pd
 
 import seqrec
@@ -49,7 +49,8 @@ table(second.assign(place=second["item_id"].map(names))[["place", "chance", "gai
 say(liked=names[liked], questions=5 * rounds)
 
 # %% [markdown]
-# The second screen takes the interest in {glue:text}`liked` into account, and goes on exploring.
+# The second screen leans towards the district of {glue:text}`liked`, where a reaction has become
+# likelier.
 #
 # ## How the questions are chosen
 #
@@ -58,9 +59,10 @@ say(liked=names[liked], questions=5 * rounds)
 #
 # $$S = \Big(\lambda I + \sum_i c_i \, y_i y_i^\top\Big)^{-1}$$
 #
-# says in which directions the user's taste is still unknown. A reaction to item $i$ raises its
-# confidence by about $\alpha$, and so shrinks $S$ along $y_i$. We weigh that information by the
-# chance $q_i$ of getting a reaction at all:
+# says in which directions the user's taste is still unknown. As there, $y_i$ is an item's vector,
+# $c_i$ the confidence and $\lambda$ the weight that keeps vectors small. A reaction to item $i$
+# raises its confidence by about $\alpha$, and so shrinks $S$ along $y_i$. We weigh that information
+# by the chance $q_i$ of getting a reaction at all:
 #
 # $$\text{gain}_i = q_i \cdot \tfrac12 \log\left(1 + \alpha \, y_i^\top S \, y_i\right).$$
 #
@@ -73,14 +75,17 @@ say(liked=names[liked], questions=5 * rounds)
 # fitted, and half of each one's target items are hidden. They then arrive as newcomers. Asked about
 # an item, they answer with whatever else the log holds of them on it, which is mostly nothing.
 # After each screen we recommend from the answers alone, and look for the hidden items.
+#
+# We compare three ways to choose the questions: `posterior` is the method above, `popular` asks
+# about the items that interest the most users, and `random` about any.
 
 # %%
 replays = {
-    data.label(source): actions.replay_questions(
-        *actions.load_actions(source, target), rounds, k=k, seed=seed
-    )
-    for source in dataset
+    name: actions.replay_questions(*actions.load_actions(source, target), rounds, k=k, seed=seed)
+    for name, source in data.labelled(dataset).items()
 }
+
+# %% tags=["hide-input"]
 steps = pd.concat(replays, names=["data"]).groupby(["data", "strategy", "questions"], sort=False)
 means = steps[["ndcg", "answers"]].apply(seqrec.summarize)
 AXES = {"x": "questions", "hue": "strategy", "panel": "data", "xlabel": "questions asked"}
@@ -103,13 +108,14 @@ say(**{rival: " ".join(said) for rival, said in verdicts.items()})
 #
 # The next figure counts the questions that drew any reaction.
 
-# %%
+# %% tags=["hide-input"]
 alt = "The mean number of answered questions against the number asked, for each strategy."
 plots.curves(means.xs("answers", level="metric"), ylabel="questions answered", alt=alt, **AXES)
 
 # %% [markdown]
-# In a large catalogue, nearly every question goes unanswered. Much of a good strategy is simply to
-# find items that the user knows.
+# In a large catalogue, nearly every question goes unanswered. Yet more answers need not mean better
+# lists: on Taobao, popular questions draw far more of them than random ones, and end with about the
+# same NDCG.
 #
 # ## What a replay cannot show
 #
@@ -124,7 +130,7 @@ plots.curves(means.xs("answers", level="metric"), ylabel="questions answered", a
 # | the paper says | we measure (NDCG, in a replay) |
 # |---|---|
 # | Tailored recommendations can gather the most informative feedback. | {glue:text}`random` |
-# | It names no method or baseline. | Popular items are the one to beat. {glue:text}`popular` |
+# | It names no method or baseline. | {glue:text}`popular` |
 #
-# **A parameter worth changing:** `seqrec run asking -p rounds=20` shows whether the gap keeps
-# growing in a longer interview.
+# **A parameter worth changing:** `seqrec run asking -p rounds=20` shows whether the strategies move
+# further apart in a longer interview.

@@ -11,11 +11,11 @@
 # %% tags=["parameters"]
 dataset = ["deskdrop", "taobao"]
 target = None  # by default, the action that sounds most like a goal
-cuts = 16
-k = 10
+cuts = 16  # the most dates at which a log with times is cut
+k = 10  # the length of a list
 seed = 0
 
-# %%
+# %% tags=["hide-input"]
 import pandas as pd
 from IPython.display import display
 
@@ -46,9 +46,11 @@ say(carted=names[a], skipped=names[b], viewed=names[c], k=k)
 # %% [markdown]
 # The tourist carted {glue:text}`carted`, skipped {glue:text}`skipped` and viewed
 # {glue:text}`viewed`. Reminders and new places share one list and one scale: a score is the chance
-# that the place is among the user's next purchases. `like` names the place in the history that
-# points to it most. The figure shows what each group of signals adds, against a typical touched or
-# untouched candidate.
+# that the place is among the user's next purchases. `did` is what the tourist did there, and `like`
+# names the other place in the history that points to it most.
+#
+# The figure shows why the top five are there. Blue means that a group of signals raises the place's
+# odds above those of a typical touched or untouched candidate, and red that it lowers them.
 
 # %%
 draw.reasons(why)
@@ -60,16 +62,18 @@ draw.reasons(why)
 #    follows. Without, it hides one target action a user, several times over.
 # 2. **It gathers candidates** from what is left: every item that the user touched, and untouched
 #    ones from the factor model, from links between items, and from the popular and trending charts.
-# 3. **It describes each one**: the user's own actions, how often a touch of the item converts, its
-#    links to the user's other items, its factor score, its popularity and, with times, recency and
-#    trend.
+# 3. **It describes each one**: the user's own actions, how often a touch of the item leads to the
+#    target (conversion), its links to the user's other items (similar items), its factor score, its
+#    popularity and, with times, recency and trend.
 # 4. **It learns which candidates were the hidden ones**, by logistic regression. Given enough
 #    examples, gradient-boosted trees refine that. Given hardly any, it stays near a common-sense
 #    starting point.
 #
-# It never sees our test data, and has no settings. Its built-in constants were chosen on targets
-# hidden from Taobao's training purchases, on the Deskdrop months before the first cut-off below,
-# and on simulated logs.
+# It is never fitted on test data, and has no settings. Its built-in constants were chosen on
+# targets hidden from Taobao's training purchases, on the Deskdrop months before the first cut-off
+# below, and on simulated logs. Its hold-out (step 1) and its recency scale carry corrections made
+# after a look at the calibration of Deskdrop's test weeks, so the Deskdrop figures are not from
+# wholly unseen data, whereas Taobao's test purchases inform no choice.
 #
 # ## The leaderboard
 #
@@ -81,6 +85,8 @@ results = {
     label: actions.compare_actions(source, target, k=k, seed=seed, cuts=cuts)
     for label, source in data.labelled(dataset).items()
 }
+
+# %% tags=["hide-input"]
 boards = pd.concat({name: result.table() for name, result in results.items()}, names=["data"])
 alt = "The hit rate of every action model on each log, with 95% intervals."
 share(
@@ -108,21 +114,24 @@ record(**{"_".join(key): value for key, value in headline.items() if key[1] == "
 # Against the best other model, by paired intervals: {glue:text}`verdict`
 #
 # A model can score well by reminding alone, so the table splits the hidden targets into those that
-# the user had seen and the rest. The last column asks for untouched items only.
+# the user had seen (`hr_seen`) and the rest (`hr_unseen`). `hr_untouched` scores the rest again, on
+# lists of untouched items only.
 
-# %%
+# %% tags=["hide-input"]
 table(boards, digits=3)
 
 # %% [markdown]
-# Where most targets were seen before, a single list rightly spends most of its places on reminders.
-# For discovery, pass `untouched=True`. Against target-only ALS at that task: {glue:text}`discovery`
+# Where most targets were seen before, a single list spends most of its places on reminders, and can
+# find fewer unseen targets than `als` does. For discovery, pass `untouched=True`. Against
+# target-only `als` at that task: {glue:text}`discovery`
 #
 # ## Beside published results
 #
-# Taobao is a standard benchmark for multi-behaviour recommenders. These are the scores that their
-# authors [report](../book/bibliography.md) under the same protocol; we did not re-run them.
+# Taobao is a standard benchmark for recommenders that use several kinds of action. These are
+# [published scores](../book/bibliography.md) of other models, under the same protocol; we did not
+# re-run them.
 
-# %%
+# %% tags=["hide-input"]
 published = pd.DataFrame(
     {"hr": [0.0411, 0.1233, 0.1918, 0.3324], "ndcg": [0.0240, 0.0677, 0.1103, 0.1626]},
     ["LightGCN, purchases only", "MB-CGCN", "MuLe", "CascadingRank"],
@@ -137,14 +146,15 @@ else:
 
 # %% [markdown]
 # Note where the rule `own` lands. This benchmark keeps the views of the test purchase in the
-# training data, so it mostly measures which viewed item gets bought. Its files also list items in a
-# telling order. Our models cannot use that: they shuffle users and items by a hash of their ids.
+# training data, so it mostly measures which viewed item gets bought. The order of the items in its
+# files is a further clue. Our models cannot use that: they shuffle users and items by a hash of
+# their ids.
 #
 # ## Can the scores be believed?
 #
 # We sort all recommendations into equally large groups by score, and count the hits in each.
 
-# %%
+# %% tags=["hide-input"]
 draw.calibration({name: result.lists["learned"] for name, result in results.items()})
 
 # %% tags=["remove-cell"]
@@ -154,8 +164,9 @@ say(calibration="; ".join(parts))
 
 # %% [markdown]
 # On the diagonal, a score of 5% comes true one time in twenty. On average we get
-# {glue:text}`calibration`. With times, "next" means the span in which 4% of the log's target
-# actions occur, so a test period of another length or pace moves off the line.
+# {glue:text}`calibration`. Deskdrop's agreement is no independent check, for the reason given
+# above. With times, a score is the chance of the target within the span in which 4% of the log's
+# target actions occur, so a test period of another length or pace moves off the line.
 #
 # ## The paper says / we measure
 #
@@ -163,6 +174,9 @@ say(calibration="; ".join(parts))
 # |---|---|
 # | It is open how to get relevant recommendations from actions. | {glue:text}`verdict` |
 # | More action types beat the target alone. | Among untouched items: {glue:text}`discovery` |
+#
+# The second row is no clean test of the extra actions, because `learned` also differs from `als` in
+# its method and its use of time. [`mmf` against `als`](multi_action.ipynb) is that test.
 #
 # All of this predicts what users did unprompted. A reminder of something that they would have
 # bought anyway counts as a hit, and only an experiment can tell what it is worth.

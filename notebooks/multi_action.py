@@ -6,18 +6,20 @@
 # Gurbanov and Ricci propose to keep them all: one action is the **target**, and the others are
 # evidence about it, for or against. Does that find better items?
 #
-# Their paper gives the model, but neither data nor figures. We try it on two public logs:
-# **Deskdrop**, where a company's staff read and like articles, and **Taobao**, a shop.
+# Their paper gives the model, a multi-action matrix factorization (`MMF` here), and says that it
+# did well in their earlier study. It prints no scores and comes with no data. We try the model on
+# two public logs: **Deskdrop**, where a company's staff read and like articles, and **Taobao**, a
+# shop.
 
 # %% tags=["parameters"]
 dataset = ["deskdrop", "taobao"]
 target = None  # by default, the action that sounds most like a goal
 factors = 128
-cuts = 16
-k = 10
+cuts = 16  # the most dates at which a log with times is cut
+k = 10  # the length of a list
 seed = 0
 
-# %%
+# %% tags=["hide-input"]
 import pandas as pd
 from IPython.display import display
 
@@ -27,7 +29,7 @@ from seqrec.book.page import record, say, table
 from seqrec.book.report import duel
 from seqrec.plots import actions as draw
 
-sources = {data.label(source): source for source in dataset}
+sources = data.labelled(dataset)
 logs = {name: actions.load_actions(source, target) for name, source in sources.items()}
 first, last = next(iter(logs)), list(logs)[-1]
 log, goal = logs[first]
@@ -35,9 +37,9 @@ log, goal = logs[first]
 # %% [markdown]
 # ## What a log of actions looks like
 #
-# Each row says that a user did something to an item. Here is how often each thing happens.
+# Each row of a log says that a user did something to an item. Here is how often each thing happens.
 
-# %%
+# %% tags=["hide-input"]
 events = pd.concat({name: rows["action"].value_counts() for name, (rows, _) in logs.items()})
 table(events.rename("events").rename_axis(["data", "action"]))
 
@@ -47,9 +49,9 @@ say(first=first, last=last, goal=goal, k=k, share=f"{(log['action'] == goal).mea
 # %% [markdown]
 # On {glue:text}`first` the target is {glue:text}`goal`, and it makes up {glue:text}`share` of the
 # events. A target-only model sees nothing else. Where a log has times, we can watch what it misses:
-# each line below follows one user on one item, and a star is the target.
+# each line below follows one user who did several things to one item, and a star is the target.
 
-# %%
+# %% tags=["hide-input"]
 if data.has_times(log):
     display(draw.stories(log, goal, seed=seed))
 
@@ -61,7 +63,7 @@ if data.has_times(log):
 # A pair with no action gets $p = 0$ and $c = 1$: probably not wanted, but who knows.
 #
 # The paper's own example is from a video service. Someone who opens a film's page and does not
-# watch it will rarely watch it later. So that pair keeps $p = 0$, and gets a *higher* confidence.
+# watch it will rarely watch it later. We write that as $p = 0$ with a *higher* confidence.
 
 # %%
 films = pd.DataFrame(
@@ -73,16 +75,17 @@ table(toy.preferences(films).sort_values("item_id"), digits=0, index=False)
 
 # %% [markdown]
 # Ann surely wants *Metropolis*, and fairly surely does not want *Nosferatu*. Saving *Sunrise* gives
-# it $p = 1$ with a modest confidence. That last step is our extension: in the paper, only the
-# target sets $p$ to 1.
+# it $p = 1$ with a modest confidence. That last step is our extension: in the paper, $p$ says
+# whether the target occurred.
 #
 # In general both numbers are functions of the counts $a^0, \dots, a^d$ of the user's actions on the
 # item, where $a^0$ is the target. The paper leaves the functions open. Ours add up the *evidence*
 #
 # $$e = \sum_j w_j \log_2(1 + a^j), \qquad c = 1 + \alpha\,|e|,$$
 #
-# and set $p = 1$ where the target occurred or $e > 0$. You can pass the weights $w_j$, as above, or
-# functions of your own. By default they are [learned from the log](action_effects.ipynb).
+# and set $p = 1$ where the target occurred or $e > 0$. The constant $\alpha$ is the confidence that
+# one target action adds. You can pass the weights $w_j$, as above, or functions of your own. By
+# default they are [learned from the log](action_effects.ipynb).
 
 # %%
 als = seqrec.ALS(goal, factors=factors, seed=seed).fit(log)
@@ -90,10 +93,11 @@ mmf = seqrec.MMF(goal, factors=factors, seed=seed).fit(log)
 table(pd.Series(mmf.weights_, name="weight").rename_axis("action"), digits=2)
 
 # %% [markdown]
-# The target is worth 1, and each other action roughly the chance of the target that it adds. Here
-# is what the two models make of the busiest users and items.
+# The target is worth 1, and each other action roughly the chance of the target that it adds, or
+# takes away. Here is what the target-only model (`ALS`) and `MMF` make of the busiest users and
+# items.
 
-# %%
+# %% tags=["hide-input"]
 draw.preferences({"target only": als.preferences(log), "all actions": mmf.preferences(log)})
 
 # %% [markdown]
@@ -108,21 +112,24 @@ draw.preferences({"target only": als.preferences(log), "all actions": mmf.prefer
 # $$\min_{x, y} \sum_{u, i} c_{ui} \left(p_{ui} - x_u^\top y_i\right)^2
 #   + \lambda \Big(\sum_u \lVert x_u \rVert^2 + \sum_i \lVert y_i \rVert^2\Big).$$
 #
-# The vectors are too short to store every cell, so similar users end up with similar ones, and that
-# fills in the blanks. With the items held fixed, each user's best vector is a weighted
-# least-squares fit, and the other way round. *Alternating least squares* (ALS) takes turns at the
-# two. To recommend is to sort the items by $x_u^\top y_i$, less those where the target is done.
+# The second term, weighted by $\lambda$, keeps the numbers small. A vector holds only `factors` of
+# them, too few to store every cell, so similar users end up with similar vectors, and that fills in
+# the blanks. With the items held fixed, each user's best vector is a weighted least-squares fit,
+# and the other way round. *Alternating least squares* (ALS) takes turns at the two. To recommend is
+# to sort the items by $x_u^\top y_i$, less those where the target is done.
 #
 # ## A fair test
 #
-# We hide some target actions and count the users who find one of theirs in a list of
-# {glue:text}`k`, chosen from all items. That is the **hit rate** (HR). **NDCG** also rewards a hit
-# for being near the top.
+# We hide some target actions, and give each user a list of {glue:text}`k` out of all items. The
+# **hit rate** (`hr`) is the share of lists that hold one of the user's hidden items. **NDCG** also
+# rewards a hit for being near the top. One model *beats* another if the 95% interval of their
+# difference on the same users lies above zero. They *tie* if it includes zero.
 #
-# How we hide matters. On Deskdrop a like comes minutes after its view, so hiding the like and
-# keeping the view would give the answer away. We therefore cut the log in time, at several dates,
-# and predict each following week. Taobao has no times. It comes with one held-out purchase a user,
-# and the views and carts of that item stay in the log.
+# How we hide matters. On Deskdrop a like tends to come within minutes of its view, so hiding the
+# like and keeping the view would give the answer away. We therefore cut the log in time, at several
+# dates, and predict each following week. Taobao has no times. It comes with one held-out purchase a
+# user, and the views and carts of that item stay in the log. That does give much away, but we keep
+# this test because published results use it.
 
 # %%
 results = {}
@@ -150,10 +157,11 @@ record(**{f"{name}_{model}_hr": hr for (name, model), hr in boards["hr"].items()
 # ## Reminders and discoveries
 #
 # A hidden target is *seen* if the user had already touched that item, and *unseen* if not. Finding
-# the first kind is a reminder, and finding the second a discovery, so we score them apart. The last
-# column is for the unseen targets when the model may offer untouched items only.
+# the first kind is a reminder, and finding the second a discovery, so we score them apart, as
+# `hr_seen` and `hr_unseen`. `hr_untouched` is for the unseen targets when the model may offer
+# untouched items only. `low` and `high` bound the 95% interval of `hr`.
 
-# %%
+# %% tags=["hide-input"]
 table(boards, digits=3)
 
 # %% tags=["remove-cell"]
@@ -161,19 +169,21 @@ say(seen=f"{results[last].scores['als']['hr_seen'].notna().mean():.0%}")
 say(discovery=duel(results[last].scores_on("hr_untouched"), "hr_untouched", "mmf", "als"))
 
 # %% [markdown]
-# On {glue:text}`last`, {glue:text}`seen` of the test users had seen a hidden item, which is all
-# that `own` needs. Short vectors cannot remember every item that a user touched, and they know
-# nothing of time, so they cannot tell a fresh article from a stale one either. At pure discovery
-# there, {glue:text}`discovery`
+# On {glue:text}`last`, {glue:text}`seen` of the test users had seen a hidden item, and `own` lives
+# on those. At pure discovery there (`hr_untouched`), {glue:text}`discovery`
+#
+# Two weaknesses give the rules their opening. Short vectors cannot remember every item that a user
+# touched, as `own` does. And they know nothing of time, so they cannot tell a fresh article from a
+# stale one, as `trending` does.
 #
 # ## The paper says / we measure
 #
-# | the paper says | we measure |
+# | the paper says | we measure (hit rate) |
 # |---|---|
-# | Several action types can beat a model of the target alone. | Hit rates: {glue:text}`verdict` |
+# | Several action types can beat a model of the target alone. | {glue:text}`verdict` |
 # | An action can be evidence against. | The model can say so; exercise 2 tries it on views. |
 # | Finding $p$ and $c$ takes exploring the data. | Ours are [learned](action_effects.ipynb). |
-# | It compares with no plain rule. | The best here: {glue:text}`leaders`. |
+# | It reports no comparison with plain rules. | The best here: {glue:text}`leaders`. |
 #
 # [A learned ranking](learned.ipynb) combines the rules with the factors.
 #
@@ -183,8 +193,8 @@ say(discovery=duel(results[last].scores_on("hr_untouched"), "hr_untouched", "mmf
 # ## Exercises
 #
 # **1.** Write the paper's strict version with your own functions: $p = 1$ only where the target
-# occurred, and the other actions merely raise the confidence of those pairs. How much of the gain
-# over `als` is left?
+# occurred, and the other actions merely raise the confidence of those pairs. Where does it land
+# beside `als` and `mmf`, and does the interval of its difference from `als` exclude zero?
 
 # %% tags=["hide-cell"]
 strict = seqrec.MMF(

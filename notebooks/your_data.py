@@ -11,6 +11,10 @@
 # **Which items will a user choose?** {glue:text}`action_verdict`
 # :::
 #
+# Both scores run from 0, nothing found, to 1, a perfect list. ROUGE-L F measures how closely the
+# recommended sessions match a user's real ones, and NDCG how high the items that they really chose
+# stand in their list. Names such as `popular` are models, and are explained below.
+#
 # To get the same report on a file of your own, run `seqrec book events.csv`. The manual lists
 # [the formats and options](../book/logs.md).
 
@@ -97,13 +101,14 @@ if len(studied) < len(log):
 #
 # ### The test
 #
-# The models learn from the earlier half of the sequences (A) and from each user's first sequence
-# in the later half (B). They must predict the rest (C and D). This is
-# [the paper's split](cold_start.ipynb), in which every test user has a history.
+# The models learn from the earlier half of the sequences (A) and from each user's first sequence in
+# the later half (B). They must predict the rest (C and D). This is [the paper's
+# split](cold_start.ipynb), from the study of sequence recommendation that this book re-runs. In it,
+# every test user has a history.
 #
-# It also lets one user's known sequence be dated after another's hidden one, which a live service
-# could never exploit. So the test is repeated with a **strict** split at one point in time, where
-# newcomers count too.
+# That split lets one user's known sequence be dated after another's hidden one, which a live
+# service could never exploit. So the test is repeated with a **strict** split at one point in time,
+# where newcomers count too.
 
 # %% tags=["hide-input"]
 paper, strict = report.Part("Sequences"), report.Part("The strict split")
@@ -122,18 +127,19 @@ if paper:
 # %% [markdown]
 # ### The models
 #
-# Each model gives every test user {glue:text}`k` sequences, with its default settings.
+# Each model gives every test user {glue:text}`k` sequences, with its default settings. An
+# *embedding* is a kind of map, on which similar sequences lie close together.
 #
 # | model | what it recommends |
 # |---|---|
-# | `random` | any known sequences: the floor |
+# | `random` | known sequences, drawn by chance |
 # | `popular` | the most frequent sequences, the same for everyone |
 # | `repeat` | the user's own sequences, newest first |
 # | `tfidf` | sequences that share runs of items with the user's |
 # | `knn` | the sequences of users with similar sessions |
 # | `markov` | the likeliest chains of item after item |
 # | `fasttext` | [the paper's method](recommendation.ipynb): the nearest sequences in an embedding |
-# | `fasttext_mf` | the same embedding, combined with matrix factorization |
+# | `fasttext_mf` | the same embedding, combined with what similar users chose |
 # | `consensus` | [our own](consensus.ipynb): the sequences with the highest expected score |
 #
 # The score is [ROUGE-L F](rouge.ipynb): how much of a hidden sequence a recommended one has, in
@@ -158,9 +164,10 @@ if paper:
 # %% [markdown]
 # ### How sure is that?
 #
-# Users differ far more than models do, so the bars above can overlap where one model is reliably
-# better. The fair test compares two models on the same users. Below, `gap` is a model's score less
-# the leader's, and `from` and `to` bound its 95% interval. If that reaches zero, the two are tied.
+# Scores differ a lot from user to user, so the 95% intervals above can overlap where one model is
+# reliably better. The fair test compares two models on the same users. Below, `gap` is a model's
+# score less the leader's, and `from` and `to` bound its 95% interval. If that reaches zero, the two
+# are tied.
 
 # %% tags=["hide-input"]
 sequence_verdict = paper.obstacle
@@ -193,13 +200,15 @@ else:
 # %% [markdown]
 # ## Which items will a user choose?
 #
-# Where a log tells actions apart, one of them is the **target**, such as a purchase, and the
-# others are evidence about it. [The second paper](multi_action.ipynb) is about using that
-# evidence. {glue:text}`target_choice`
+# Where a log tells actions apart, one of them is the **target**, such as a purchase, and the others
+# are evidence about it. [The book's second paper](multi_action.ipynb) is about using that evidence.
+# {glue:text}`target_choice`
 #
-# `popular`, `trending` and `own` (items that the user has already touched) are plain rules. `als`
-# learns from the target alone, and `mmf` from all actions. [`hybrid`](hybrid.ipynb) adds their
-# order, and [`learned`](learned.ipynb) is our own. Without times, `trending` and `hybrid` sit out.
+# Three models are plain rules: `popular` offers the most chosen items, `trending` the busiest of
+# the last three days, and `own` those that the user has already touched. `als` learns from the
+# target alone, and `mmf` from all actions. [`hybrid`](hybrid.ipynb) adds their order and timing,
+# and [`learned`](learned.ipynb), our own, learns how to weigh such signals. Without times,
+# `trending` and `hybrid` sit out.
 
 # %% tags=["hide-input"]
 items, evidence = report.Part("The choice of items"), report.Part("The actions' effects")
@@ -273,7 +282,7 @@ if items:
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 if items:
-    display(note(f"These are the first items that {ranking.index[0]} picks for random test users."))
+    display(note(f"For random test users, these are the top picks of {ranking.index[0]}."))
     display(table(report.item_examples(held.truth, ranked[ranking.index[0]], item_names, seed)))
 
 # %% [markdown]

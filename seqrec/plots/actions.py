@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import SymLogNorm
+from matplotlib.ticker import LogLocator
 from scipy.stats import binomtest
 
 from seqrec.plots.style import (
@@ -84,7 +85,10 @@ def delays(orders: pd.DataFrame) -> Chart:
     alt = "For each ordered pattern, the median time between its actions and on to the target."
     figure, ax = chart(alt, height=1.3 + 0.3 * len(orders))
     line = np.arange(len(orders))
-    series = ("gap", "between the two", "o", BLUE), ("delay", "then to the target", "s", ORANGE)
+    series = (
+        ("gap", "first to second action", "o", BLUE),
+        ("delay", "second action to target", "s", ORANGE),
+    )
     for column, label, marker, color in series:
         seconds = orders[column].dt.total_seconds().clip(lower=1)
         ax.plot(seconds, line, marker, color=color, label=label)
@@ -122,6 +126,10 @@ def calibration(lists: Mapping[str, pd.DataFrame], bins: int = 8) -> Chart:
         error = np.abs(np.transpose(ends) - (hits / tries).to_numpy())
         ax.errorbar(100 * said, 100 * hits / tries, 100 * error, fmt=marker, label=shorten(name))
     ax.set(xscale="log", yscale="log", xlabel="predicted chance (%)", ylabel="hits (%)")
+    for axis in ax.xaxis, ax.yaxis:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axis.set_major_formatter("{x:g}")
+    ax.minorticks_off()
     span = ax.get_xlim()
     ax.plot(span, span, color=GREY, linewidth=1, zorder=0)
     ax.legend(*ax.get_legend_handles_labels())
