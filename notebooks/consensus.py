@@ -92,7 +92,8 @@ table(top[["rank", "trail", "score", "own", "similar", "popular", "composed"]], 
 # also holds the mean ROUGE-L F between two sequences of a list below 0.3.
 #
 # These are the weights that the mixture of step 1 learned for the three sources on each log, before
-# the trees correct it.
+# the trees correct it. `popular` also takes the share of all that no signal can foresee, so a high
+# weight does not make popular sequences a good list.
 
 # %%
 fitted = {first: model}
@@ -167,10 +168,6 @@ for place, label in {"first": first, "last": last}.items():
         say(**{f"{place}_{match}_{key}": value for key, value in said.items()})
 say(leads=int((board["lead"] > 0).sum()), sure=int((board["low"] > 0).sum()), rows=len(board))
 record(**{"_".join(key): value for key, value in level.items()})
-front = summary["data"].isin([first, last]) & summary["model"].isin(
-    ["popular", "repeat", "tfidf", "fasttext", "consensus"]
-)
-share("headline", draw(summary[front], "best"))
 
 # %% [markdown]
 # `consensus` leads in {glue:text}`leads` of the {glue:text}`rows` rows, and in {glue:text}`sure` of
@@ -321,7 +318,12 @@ for place, label in {"first": first, "last": last}.items():
 # that has not earned its keep on that log.
 #
 # ## The paper says, we measure
-#
+
+# %% tags=["hide-input"]
+front = summary[summary["data"].isin([first, last]) & summary["model"].isin(rivals)]
+share("headline", draw(front, "best"))
+
+# %% [markdown]
 # The paper hopes to combine its vectors with stronger models. We find that the vectors are not
 # needed: estimating what comes next, and choosing the list as a whole, takes ROUGE-L F under `best`
 # from {glue:text}`first_best_fasttext` to {glue:text}`first_best_consensus` on

@@ -109,8 +109,8 @@ draw.preferences({"target only": als.preferences(log), "all actions": mmf.prefer
 # Each user gets a short vector $x_u$ and each item a vector $y_i$, such that their dot product is
 # close to $p_{ui}$, above all where the confidence is high:
 #
-# $$\min_{x, y} \sum_{u, i} c_{ui} \left(p_{ui} - x_u^\top y_i\right)^2
-#   + \lambda \Big(\sum_u \lVert x_u \rVert^2 + \sum_i \lVert y_i \rVert^2\Big).$$
+# $$\begin{aligned} \min_{x, y} \ & \sum_{u, i} c_{ui} \left(p_{ui} - x_u^\top y_i\right)^2 \\
+#   & + \lambda \Big(\sum_u \lVert x_u \rVert^2 + \sum_i \lVert y_i \rVert^2\Big). \end{aligned}$$
 #
 # The second term, weighted by $\lambda$, keeps the numbers small. A vector holds only `factors` of
 # them, too few to store every cell, so similar users end up with similar vectors, and that fills in

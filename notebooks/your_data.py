@@ -189,7 +189,7 @@ if paper and strict:
 #
 # These test users are drawn at random, so expect misses as well as hits.
 
-# %% tags=["hide-input", "nbval-ignore-output"]
+# %% tags=["hide-input"]
 if paper:
     display(
         table(report.sequence_examples(task, lists[lists["model"] == winner], item_names, seed))
@@ -280,7 +280,7 @@ if items:
     rates = rates.rename(columns=kinds).dropna(axis=1).rename_axis("model")
     display(note(caption), table(rates, 3))
 
-# %% tags=["hide-input", "nbval-ignore-output"]
+# %% tags=["hide-input"]
 if items:
     display(note(f"For random test users, these are the top picks of {ranking.index[0]}."))
     display(table(report.item_examples(held.truth, ranked[ranking.index[0]], item_names, seed)))

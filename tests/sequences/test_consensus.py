@@ -60,6 +60,15 @@ def test_default_lists_are_varied(fitted):
     assert describe_lists(recs, task.truth, task.history, task.known).similarity.max() < 0.3
 
 
+def test_a_rare_routine_is_not_forgotten():
+    routes = [(f"home{n}", f"work{n}", f"gym{n}") for n in range(60)]
+    days = [1, *[0] * 60, 2, *[0] * 30]
+    rows = [(u, day, routes[u + 20 * n]) for u in range(20) for day, n in enumerate(days)]
+    history = pd.DataFrame(rows, columns=["user_id", "start", "sequence"])
+    recs = seqrec.Consensus().fit(history).recommend(history, k=3, users=[0])
+    assert set(recs.sequence) == set(routes[::20])
+
+
 def test_the_mix_finds_routine_and_its_absence():
     assert seqrec.Consensus().fit(commuters().known).mix["own"] > 0.7
     rng = np.random.default_rng(0)

@@ -1,5 +1,6 @@
 """What a history and a corpus say about a user's next sequences, and the items in them."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,7 @@ class Evidence(NamedTuple):
     item: np.ndarray
     shares: np.ndarray  # candidate x signal
     features: np.ndarray  # candidate x feature
-    own: sparse.csr_array  # query x row of the histories
+    own: sparse.csr_array  # query x distinct sequence of the histories
     similar: sparse.csr_array  # query x row of the corpus
 
 
@@ -82,8 +83,8 @@ class Past:
         )
 
 
-def gather(memory: Memory, queries: Queries) -> Evidence:
-    """The evidence for queries, none of them empty."""
+def gather(memory: Memory, queries: Queries, own_mix: Iterable[float] = (1, 1, 1)) -> Evidence:
+    """The evidence for queries, none of them empty. ``own_mix`` weighs the three own signals."""
     past, twin, new = Past(queries, memory), queries.twin, memory.n_items - 1
     weights = (0.98**past.age, 0.6**past.age, past.routine())
     own = [normalized(past.weighing(each)) for each in weights]
@@ -141,13 +142,13 @@ def gather(memory: Memory, queries: Queries) -> Evidence:
         np.bincount(query, shares[:, 0] * memory.rarity[code]) / ever.sum(axis=1),
     ]
     features = np.column_stack([shares, *of_items, np.column_stack(of_queries)[query]])
-    likely = largest(own[0] + own[1] + own[2], 40)
-    shape = len(queries), len(queries.profiles.start)
+    likely = sum(each * weight for each, weight in zip(own, own_mix, strict=True)).tocoo()
+    word, shape = queries.profiles.word[past.rows], (len(queries), len(queries.profiles.words))
     return Evidence(
         query,
         item,
         shares,
         features.astype(np.float32),
-        own=normalized(matrix(likely.data, rows_of(likely), past.rows[likely.indices], shape)),
+        own=normalized(largest(matrix(likely.data, likely.row, word[likely.col], shape), 60)),
         similar=normalized(largest(together + after, NEIGHBOURS)),
     )

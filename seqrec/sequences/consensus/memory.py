@@ -61,6 +61,8 @@ class Memory:
         self.sequences = corpus.sequences.take(rows, WIDTH)
         self.typical = float(np.median(self.lengths))
         self.later = corpus.bounds[self.owner + 1] - rows - 1  # the owner's sequences after this
+        again = pd.Index(corpus.fingerprints + self.owner.astype(np.uint64)).duplicated()
+        self.repeats = again.sum() / max(np.count_nonzero(self.later), 1)  # of next sequences
         held = holds(self.sequences, self.n_items)
         self.shares = scaled(held, self.stake(self.lengths))
 
@@ -87,9 +89,7 @@ class Memory:
         near = np.where(lag >= 0, 0.75**lag, 0.4**-lag) * (lag > -3) * (lag < 8)
         periods = matrix(voice, self.period(corpus.start), rows, (PERIODS, len(rows)))
         self.trends = largest(normalized(sparse.csr_array(near) @ periods) @ self.shares, 20_000)
-        # The sample leans to late sequences, and to short ones, which a list can match well.
-        lean = np.exp(2 * recency / len(rows)) / np.sqrt(self.lengths)
-        self.crowd, self.crowd_weights = _sample(corpus.word, voice * lean)
+        self.crowd, self.crowd_weights = _sample(corpus.word, voice)
 
     def stake(self, lengths: np.ndarray) -> np.ndarray:
         """What one match adds to the F of a typical sequence, for references of these lengths."""

@@ -137,17 +137,19 @@ class Consensus(SequenceModel):
 
     def _serve(self, batch: Queries, k: int, part: slice) -> list[Choice]:
         memory, queries, past = self._memory, batch[part], batch.profiles.sequences
-        evidence = gather(memory, queries)
+        evidence = gather(memory, queries, self.rates_.mix[:3])
         learned, edit = self.rates_.without(self.without), "editing" not in self.without
         rates, mix = learned.predict(evidence), learned.sources.to_numpy()
         bounds = offsets_of(np.bincount(evidence.query, minlength=len(queries)))
         crowd = References.of(self.corpus_.sequences, memory.crowd, memory.crowd_weights, 2)
         local = np.full(len(queries.profiles.items) + 1, -1, np.int32)
         shortest, choices = min(int(memory.lengths.min()), WIDTH), []
+        # Where a user's own sequences return exactly, and not just their items, parts matter less.
+        partly = max(0, 1 - memory.repeats / self.rates_.sources["own"]) / 2
         for q, stop in enumerate(queries.stop):
-            own = References.of(past, *row(evidence.own, q), 0)
+            own = References.of(queries.profiles.words, *row(evidence.own, q), 0)
             similar = References.of(self.corpus_.sequences, *row(evidence.similar, q), 1)
-            refs = References.join([own, similar]).with_parts(mix)
+            refs = References.join([own, similar]).with_parts(mix, partly)
             refs = References.join([refs, crowd])
             own_rows = np.arange(stop - min(queries.size[q], HISTORY) * (not self.own), stop)
             barred = past.take(own_rows, WIDTH)

@@ -31,17 +31,17 @@ class References(NamedTuple):
         sequences, *columns = zip(*several, strict=True)
         return cls(Packed.join(sequences), *map(np.concatenate, columns))
 
-    def with_parts(self, mix: np.ndarray) -> "References":
-        """People often repeat only a part of a sequence, so its parts get half of its weight."""
+    def with_parts(self, mix: np.ndarray, share: float) -> "References":
+        """People often repeat only a part of a sequence, so its parts get a share of its weight."""
         heavy = np.argsort(-self.weights * mix[self.source], kind="stable")[:SPLIT]
         weights = self.weights.copy()
-        weights[heavy] /= 2
+        weights[heavy] *= 1 - share
         rows, (begin, end) = np.repeat(heavy, len(PARTS)), np.tile(PARTS, (len(heavy), 1)).T
         whole = self.sequences.lengths[rows]
         first = whole * begin // 4
         lengths = -(-whole * end // 4) - first
         codes = self.sequences.codes[ranges(self.sequences.offsets[rows] + first, lengths)]
-        parts = Packed(codes, offsets_of(lengths)), lengths, weights[rows] / len(PARTS)
+        parts = Packed(codes, offsets_of(lengths)), lengths, self.weights[rows] * share / len(PARTS)
         return self.join([self._replace(weights=weights), References(*parts, self.source[rows])])
 
 

@@ -14,8 +14,7 @@ from seqrec.metrics.kernels import ONE, ZERO, count_zeros
 from seqrec.sequences.consensus.memory import WIDTH
 from seqrec.sequences.consensus.pool import Pool
 
-SIMILARITY = 0.28  # the most that a varied list may have, as mean ROUGE-L F within it
-SWEEPS = 1
+SIMILARITY = 0.295  # the most that a varied list may have, as mean ROUGE-L F within it
 MISSES = 3  # items that fail to improve a sequence before the search gives up adding
 NEVER = -1e9
 kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "nsz", "nnan"})
@@ -239,11 +238,12 @@ def _cover(
     ``f`` gets the F on every reference: of the k slots, and after them of the seeds.
     """
     k, covered, likeness = board.k, board.covered, 0.0
-    gains = np.zeros(len(offsets) - 1)
+    gains, allowance, crowded = np.zeros(len(offsets) - 1), SIMILARITY * k * (k - 1) / 2, False
     for seed in range(len(gains)):
         _gain(pool, board, codes[offsets[seed] : offsets[seed + 1]], f[k + seed])
-    for step in range(k * (1 + SWEEPS)):
-        slot = step % k
+    for step in range(2 * k):
+        crowded = likeness > allowance if step == k else crowded  # then the weakest give way first
+        slot = k - 1 - step % k if crowded else step % k
         items = board.items[slot, : board.size[slot]]
         _place(board, slot, items[:0], NEVER)
         f[slot], covered[:] = 0, 0
@@ -252,7 +252,7 @@ def _cover(
                 covered[r] = max(covered[r], f[other, r])
         likeness -= _likeness(board, items) if len(items) else 0.0
         # The early, most useful sequences get more than their share of the allowance.
-        room = SIMILARITY * k * (k - 1) / 2 * min(1.0, (step + 1) / k) ** 1.5 - likeness
+        room = allowance * min(1.0, (step + 1) / k) ** 0.5 - likeness
         best = _try(pool, board, items, room, NEVER) if len(items) else NEVER / 2
         for seed in range(len(gains)):
             gain, scores = np.float32(0), f[k + seed]
