@@ -134,7 +134,7 @@ def _mmf() -> list[float]:
             als.recommend(np.arange(matrix.shape[0]), matrix, N=10)
 
     works = lambda: model.fit(log).recommend(log), stock
-    runs = [[timed(work).seconds for work in works] for _ in range(3)]
+    runs = [[timed(work).seconds for work in works] for _ in range(7)]
     return np.median(runs, axis=0).tolist()
 
 

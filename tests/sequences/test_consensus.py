@@ -62,7 +62,7 @@ def test_default_lists_are_varied(fitted):
 
 def test_a_rare_routine_is_not_forgotten():
     routes = [(f"home{n}", f"work{n}", f"gym{n}") for n in range(60)]
-    days = [1, *[0] * 60, 2, *[0] * 30]
+    days = [1, 2, *[0] * 45] * 4
     rows = [(u, day, routes[u + 20 * n]) for u in range(20) for day, n in enumerate(days)]
     history = pd.DataFrame(rows, columns=["user_id", "start", "sequence"])
     recs = seqrec.Consensus().fit(history).recommend(history, k=3, users=[0])

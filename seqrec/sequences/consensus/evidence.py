@@ -1,6 +1,6 @@
 """What a history and a corpus say about a user's next sequences, and the items in them."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -83,7 +83,7 @@ class Past:
         )
 
 
-def gather(memory: Memory, queries: Queries, own_mix: Iterable[float] = (1, 1, 1)) -> Evidence:
+def gather(memory: Memory, queries: Queries, own_mix: Sequence[float] = (1, 1, 1)) -> Evidence:
     """The evidence for queries, none of them empty. ``own_mix`` weighs the three own signals."""
     past, twin, new = Past(queries, memory), queries.twin, memory.n_items - 1
     weights = (0.98**past.age, 0.6**past.age, past.routine())
@@ -142,7 +142,7 @@ def gather(memory: Memory, queries: Queries, own_mix: Iterable[float] = (1, 1, 1
         np.bincount(query, shares[:, 0] * memory.rarity[code]) / ever.sum(axis=1),
     ]
     features = np.column_stack([shares, *of_items, np.column_stack(of_queries)[query]])
-    likely = sum(each * weight for each, weight in zip(own, own_mix, strict=True)).tocoo()
+    likely = (own[0] * own_mix[0] + own[1] * own_mix[1] + own[2] * own_mix[2]).tocoo()
     word, shape = queries.profiles.word[past.rows], (len(queries), len(queries.profiles.words))
     return Evidence(
         query,

@@ -137,7 +137,7 @@ class Consensus(SequenceModel):
 
     def _serve(self, batch: Queries, k: int, part: slice) -> list[Choice]:
         memory, queries, past = self._memory, batch[part], batch.profiles.sequences
-        evidence = gather(memory, queries, self.rates_.mix[:3])
+        evidence = gather(memory, queries, self.rates_.mix[:3].tolist())
         learned, edit = self.rates_.without(self.without), "editing" not in self.without
         rates, mix = learned.predict(evidence), learned.sources.to_numpy()
         bounds = offsets_of(np.bincount(evidence.query, minlength=len(queries)))
