@@ -44,6 +44,20 @@ def test_the_manual_names_every_model_function_and_limit():
         assert f"| {limit:,} |" in PAGES["limits"]
 
 
+def test_the_readme_repeats_the_published_results():
+    readme = (chapters.ROOT / "README.md").read_text("utf-8")
+    figures = re.findall(r"\| \**(0\.\d+)", readme)
+    said = {}
+    for chapter in "consensus", "learned":
+        for cell in chapters.published(chapter).cells:
+            for output in cell.get("outputs", []):
+                if key := output.get("metadata", {}).get("scrapbook", {}).get("name"):
+                    said[key] = next(iter(output.data.values())).strip("'").split(" ")[0]
+    rows = [("best_fasttext", "best_repeat", "best_consensus"), ("mmf", "rule", "learned")]
+    places = "first", "last"
+    assert figures == [said[f"{at}_{key}"] for row in rows for at in places for key in row]
+
+
 def test_a_wheel_carries_the_chapters(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", str(tmp_path)]
     subprocess.run(build, cwd=chapters.ROOT, check=True, capture_output=True)
