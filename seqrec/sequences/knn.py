@@ -12,7 +12,7 @@ from seqrec.core.packed import ranges
 from seqrec.sequences.base import Lists, SequenceModel
 from seqrec.sequences.profiles import Profiles
 from seqrec.sequences.search import largest_products
-from seqrec.sequences.sparse_rows import holds, largest, lookup, matrix, normalized, with_values
+from seqrec.sequences.sparse_rows import holds, largest, lookup, matrix, normalized, postings
 
 
 @dataclass(eq=False)
@@ -49,18 +49,15 @@ class SessionKNN(SequenceModel):
     @cached_property
     def _index(self) -> tuple[sparse.csr_array, sparse.csr_array]:
         held = holds(self.corpus_.sequences, len(self.corpus_.items))
-        recency = np.argsort(np.argsort(self.corpus_.start, kind="stable")) + 1
-        unit = normalized(held, 2).T.tocsr()
-        latest = largest(with_values(unit, recency[unit.indices]), self.sample)
-        return held, unit.multiply(latest > 0).tocsr()
+        return held, postings(normalized(held, 2), self.corpus_.recency, self.sample)
 
     def _rank(self, histories: Profiles, k: int) -> Lists:
-        (held, postings), owner = self._index, histories.owner
+        (held, index), owner = self._index, histories.owner
         rows = np.arange(len(owner))
         age = (histories.bounds[owner + 1] - 1 - rows).clip(0, 100)
         recent = matrix(0.8**age, owner, rows, (len(histories.users), len(rows)))
         queries = (recent @ holds(histories.sequences, len(histories.items)))[:, : held.shape[1]]
-        near, cosine = largest_products(largest(queries, 100), postings, max(self.neighbours, k))
+        near, cosine = largest_products(largest(queries, 100), index, max(self.neighbours, k))
         user, slot = np.nonzero(near >= 0)
         row = near[user, slot]
         votes = normalized(matrix(cosine[user, slot], user, row, (len(near), held.shape[0]))) @ held

@@ -59,6 +59,11 @@ class Profiles(Storable):
         return np.repeat(np.arange(len(self.users), dtype=np.int32), np.diff(self.bounds))
 
     @property
+    def recency(self) -> np.ndarray:
+        """The place of each sequence in time, from 1 for the oldest."""
+        return np.argsort(np.argsort(self.start, kind="stable")) + 1
+
+    @property
     def fingerprints(self) -> np.ndarray:
         return self._fingerprints
 

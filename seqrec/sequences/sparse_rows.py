@@ -62,6 +62,13 @@ def largest(cells: sparse.csr_array, n: int) -> sparse.csr_array:
     return sparse.csr_array((cells.data[kept], cells.indices[kept], indptr), cells.shape)
 
 
+def postings(weights: sparse.csr_array, recency: np.ndarray, n: int) -> sparse.csr_array:
+    """Item x row: ``weights`` transposed, for each item's ``n`` rows of highest ``recency``."""
+    by_item = weights.T.tocsr()
+    latest = largest(with_values(by_item, recency[by_item.indices]), n)
+    return by_item.multiply(latest > 0).tocsr()
+
+
 @njit(cache=True, nogil=True)
 def _largest(values: np.ndarray, indptr: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
     # Positive floats order as their bits do, so the n-th largest is found one bit at a time, by

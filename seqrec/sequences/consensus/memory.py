@@ -16,6 +16,7 @@ from seqrec.sequences.sparse_rows import (
     largest,
     matrix,
     normalized,
+    postings,
     rows_of,
     scaled,
     with_values,
@@ -74,9 +75,10 @@ class Memory:
         self.rarity = np.log1p(len(corpus.users) / (self.n_users + 1.0))
         self.tastes = largest(self.user_shares, 2 * QUERY)
 
-        recency = np.argsort(np.argsort(corpus.start, kind="stable")) + 1
-        self._sequences_with = self._postings(held, recency)
-        self._users_with = self._postings(self.tastes, recency[corpus.bounds[1:] - 1])
+        recency = corpus.recency
+        self._sequences_with = postings(self._tfidf(held), recency, POSTINGS)
+        last_seen = recency[corpus.bounds[1:] - 1]
+        self._users_with = postings(self._tfidf(self.tastes), last_seen, POSTINGS)
         self._row_of, events = self.sequences.rows, np.arange(len(self.sequences.codes))
         shape = self.n_items, len(events)
         places = matrix(recency[self._row_of], self.sequences.codes, events, shape)
@@ -146,12 +148,6 @@ class Memory:
         known.resize((items.shape[0], self.n_items - 1))
         known.resize((items.shape[0], self.n_items))
         return largest(self._tfidf(known), QUERY)
-
-    def _postings(self, items: sparse.csr_array, recency: np.ndarray) -> sparse.csr_array:
-        """Item x row: TF-IDF weights, for each item's latest rows alone."""
-        weights = self._tfidf(items).T.tocsr()
-        latest = largest(with_values(weights, recency[weights.indices]), POSTINGS)
-        return weights.multiply(latest > 0).tocsr()
 
 
 def _nearest(
