@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing
 from subprocess import DEVNULL
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ import papermill
 from joblib import cpu_count
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from jupyter_core.utils import ensure_event_loop
 from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 from nbformat.v4 import new_output
@@ -77,14 +79,15 @@ class _Kernels:
 def _run(name: str, parameters: dict[str, Any], kernels: _Kernels, bar: tqdm) -> Run:
     source, start = chapters.source(name), perf_counter()
     try:
-        notebook = papermill.execute_notebook(
-            chapters.source(name),
-            None,
-            parameters,
-            progress_bar=False,
-            on_cell_start=lambda **_: bar.update(),
-            kernel_manager_class=kernels.manager,
-        )
+        with closing(ensure_event_loop()):  # papermill would leave this thread's loop open
+            notebook = papermill.execute_notebook(
+                chapters.source(name),
+                None,
+                parameters,
+                progress_bar=False,
+                on_cell_start=lambda **_: bar.update(),
+                kernel_manager_class=kernels.manager,
+            )
     except papermill.PapermillExecutionError as error:
         where = (
             "" if error.ename == "SeqrecError" else f"{error.ename} in cell {error.exec_count}: "

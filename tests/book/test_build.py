@@ -78,6 +78,28 @@ def test_one_chapter_to_a_notebook(seqrec_command, tiny_book):
     assert notebook.cells[-1].outputs[-1].text == "k is 3\n"
 
 
+@pytest.mark.parametrize("text", ["good", "bad"])
+def test_a_chapter_leaves_nothing_open(tiny_book, log, text):
+    log.write_text(text)
+    script = """
+import gc, pathlib, sys
+from seqrec import SeqrecError
+from seqrec.book import chapters, execute
+
+chapters.ROOT = pathlib.Path(sys.argv[1])
+try:
+    execute.execute({"your_data": {"dataset": sys.argv[2]}})
+    print("good")
+except SeqrecError as error:
+    print(error)
+gc.collect()
+"""
+    command = [sys.executable, "-W", "always::ResourceWarning", "-c", script, tiny_book, log]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert text in done.stdout
+    assert "ResourceWarning" not in done.stderr
+
+
 def test_publishing_again_changes_no_byte(tiny_book):
     before = contents(tiny_book / "notebooks")
     publish([])

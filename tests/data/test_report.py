@@ -63,7 +63,7 @@ def test_too_few_users_stop_a_part(capsys):
     assert part.run(pytest.fail) is None
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "default::ResourceWarning")  # any test can leave garbage
 @pytest.mark.parametrize("rows", [2, None])
 @pytest.mark.parametrize("without", [[], ["timestamp"]])
 def test_figures_draw_and_names_stay_text(log, rows, without):

@@ -22,7 +22,7 @@ def test_dots_stand_at_the_means_in_the_models_colours():
     assert (dot.get_xdata(), dot.get_color()) == ([0.2], MODEL_COLORS["popular"])
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "default::ResourceWarning")  # any test can leave garbage
 def test_names_stay_text_and_the_style_stays_ours():
     before = dict(mpl.rcParams)
     figure = plots.curves(TABLE, x="size", hue="model", log_x=True, xlabel="x", ylabel="y", alt="A")
