@@ -162,7 +162,8 @@ def test_ctrl_c_ends_the_kernels_with_one_line(tiny_book, old_book, tmp_path):
     with (tiny_book / "notebooks" / "metric.py").open("a") as chapter:
         chapter.write("Path('started').touch()\nimport time\ntime.sleep(600)\n")
     program = (
-        "import pathlib, sys, seqrec.book.chapters, seqrec.cli\n"
+        "import pathlib, signal, sys, seqrec.book.chapters, seqrec.cli\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"  # background jobs ignore it
         "seqrec.book.chapters.ROOT = pathlib.Path('tiny').resolve()\n"
         "sys.exit(seqrec.cli.main(['book', '--reproduce', '-o', 'out']))"
     )
