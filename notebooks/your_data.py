@@ -235,7 +235,7 @@ held = items.run(hold_out, studied, goal, seed)
 items.needs_users(held)
 ranked = {}
 for name, kind in seqrec.actions.MODELS.items():
-    if items and (has_times(held.train) or name not in ("trending", "hybrid")):
+    if items and (has_times(held.train) or not kind.needs_times):
         model = report.Part(f"The model {name}").run(kind(goal, seed=seed).fit, held.train)
         if model is not None:
             ranked[name] = model.recommend(held.train, k, held.truth["user_id"].unique())

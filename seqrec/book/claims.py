@@ -36,14 +36,14 @@ class Claims:
         metric: str = "rougeL_f",
     ) -> None:
         """Claim that ``one`` scores more than ``other``."""
-        row = _duel(one, other, metric)
+        row = duel(one, other, metric)
         low, high = row["low"], row["high"]
         tiny = max(-low, high) < NEGLIGIBLE * row["against"]
         self._note(claim, data, row, negligible=tiny, holds=low > 0, fails=high < 0)
 
     def same(self, claim: str, data: str, one: pd.DataFrame, other: pd.DataFrame) -> None:
         """Claim that ``one`` scores about what ``other`` does."""
-        row = _duel(one, other, "rougeL_f")
+        row = duel(one, other, "rougeL_f")
         low, high, margin = row["low"], row["high"], MARGIN * row["against"]
         self._note(claim, data, row, holds=max(-low, high) < margin, fails=max(low, -high) > margin)
 
@@ -61,7 +61,8 @@ class Claims:
         self._rows[data, claim] = {**row, "verdict": verdict}
 
 
-def _duel(one: pd.DataFrame, other: pd.DataFrame, metric: str) -> dict[str, float]:
+def duel(one: pd.DataFrame, other: pd.DataFrame, metric: str) -> dict[str, float]:
+    """Both mean scores, and the paired interval of their difference."""
     board = compare({"one": one, "other": other}, metric, against="other")
     low, high = board.loc["one", ["difference_low", "difference_high"]]
     score, against = board.loc[["one", "other"], "mean"]

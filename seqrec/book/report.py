@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 from IPython.display import display
 
+from seqrec.book import claims
 from seqrec.book.page import note
 from seqrec.core.errors import SeqrecError
 from seqrec.data import Task, names_of
-from seqrec.metrics import compare
 
 MIN_USERS = 5  #: below this, a bootstrap interval means nothing
 FEW_USERS = 30
@@ -98,11 +98,9 @@ def duel(scores: dict[str, pd.DataFrame], metric: str, model: str, baseline: str
     """Whether one model beats another, by the paired interval of their difference."""
     if not {model, baseline} <= set(scores):
         return "It cannot tell."
-    board = compare({name: scores[name] for name in (model, baseline)}, metric, against=baseline)
-    low, high = board.loc[model, ["difference_low", "difference_high"]]
-    outcome = "beats" if low > 0 else "loses to" if high < 0 else "ties with"
-    ours, theirs = board.loc[[model, baseline], "mean"]
-    return f"{model} {outcome} {baseline} ({ours:#.3g} against {theirs:#.3g})."
+    row = claims.duel(scores[model], scores[baseline], metric)
+    outcome = "beats" if row["low"] > 0 else "loses to" if row["high"] < 0 else "ties with"
+    return f"{model} {outcome} {baseline} ({row['score']:#.3g} against {row['against']:#.3g})."
 
 
 def leaderboard(board: pd.DataFrame, metric: str) -> pd.DataFrame:
