@@ -67,13 +67,16 @@ table(top[["rank", "trail", "score", "own", "similar", "popular", "composed"]], 
 #
 # ## How it works
 #
-# **1. Which items will come?** Nine signals each name some items. Three come from the user's own
+# **1. Which items will come?** Eleven signals each name some items. Three come from the user's own
 # history: all of it, its end, and what followed the last time they did the same. Four come from
 # others: similar sequences, what was done after those, similar users, and what came after the last
-# item. Two are popularity, now and always. The model learns their worth from the log itself. It
-# cuts histories short, hides those users from the corpus, and fits a mixture of the signals to what
-# they did next. Boosted trees then correct the mixture, and stop growing when a held-out fold of
-# users stops gaining.
+# item. Two are a short and a longer random walk from the history, in which a step leads to an item
+# that stood close by in some sequence: from a song to its album, and on to the artist's others. Two
+# are popularity, now and always.
+#
+# The model learns their worth from the log itself. It cuts histories short, hides those users from
+# the corpus, and fits a mixture of the signals to what they did next. Boosted trees then correct
+# the mixture. It keeps as many as help a held-out fold of users, which may be none.
 #
 # **2. Which sequences will come?** Items are not independent: the Colosseum comes with the Forum,
 # and a song with its album. So the model keeps a *pool* of real sequences, from the same three
@@ -93,7 +96,8 @@ table(top[["rank", "trail", "score", "own", "similar", "popular", "composed"]], 
 #
 # These are the weights that the mixture of step 1 learned for the three sources on each log, before
 # the trees correct it. `popular` also takes the share of all that no signal can foresee, so a high
-# weight does not make popular sequences a good list.
+# weight does not make popular sequences a good list. The walks count as `similar`, though in a
+# small catalogue the longer one ends up near plain popularity.
 
 # %%
 fitted = {first: model}

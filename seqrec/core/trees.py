@@ -24,8 +24,9 @@ class Trees(Storable):
     value: np.ndarray
 
     @classmethod
-    def of(cls, booster: Any) -> "Trees":
-        trees = [tree.nodes for (tree,) in booster._predictors]
+    def of(cls, booster: Any, first: int | None = None) -> "Trees":
+        """All of the booster's trees, or the ``first`` few."""
+        trees = [tree.nodes for (tree,) in booster._predictors[:first]]
         sizes = np.array([len(tree) for tree in trees])
         roots, nodes = offsets_of(sizes)[:-1], np.concatenate(trees)
         children = np.stack([nodes["left"], nodes["right"]], 1) + np.repeat(roots, sizes)[:, None]

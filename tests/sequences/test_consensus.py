@@ -5,13 +5,17 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
+from sklearn.ensemble import HistGradientBoostingRegressor
 
 import seqrec
 from seqrec.core.packed import pack
 from seqrec.metrics import describe_lists
 from seqrec.sequences import MODELS
+from seqrec.sequences.consensus.memory import Memory
 from seqrec.sequences.consensus.pool import weigh
 from seqrec.sequences.consensus.search import choose
+from seqrec.sequences.profiles import Profiles
 
 
 def as_task(rows):
@@ -75,6 +79,35 @@ def test_the_mix_finds_routine_and_its_absence():
     rows = [(i % 300, i, tuple(rng.zipf(1.3, 3) % 200)) for i in range(3000)]
     model = seqrec.Consensus().fit(as_task(rows).known)
     assert model.mix["own"] < 0.1
+
+
+def test_a_walk_reaches_what_no_sequence_holds_together():
+    pairs = [(0, 1), (1, 2), (2, 3), (4, 5), (5, 6)]
+    corpus = Profiles.of(pd.DataFrame({"user_id": range(5), "sequence": pairs}))
+    memory = Memory(corpus)
+    step = np.zeros((memory.n_items, memory.n_items))
+    for a, b in pairs:
+        step[a, b] = step[b, a] = 1
+    step /= step.sum(axis=1, keepdims=True).clip(1)
+    start = np.eye(1, memory.n_items)
+    after = [start @ np.linalg.matrix_power(step, n) for n in range(5)]
+    near, far = (each.toarray() for each in memory.walk(sparse.csr_array(start)))
+    assert near == pytest.approx((after[1] + after[2]) / 2)
+    assert far == pytest.approx((after[3] + after[4]) / 2)
+    assert far[0, 3] > near[0, 3] == far[0, 4] == 0
+
+
+def test_only_the_trees_that_helped_on_validation_are_kept(monkeypatch):
+    boosters, fit = [], HistGradientBoostingRegressor.fit
+    monkeypatch.setattr(
+        HistGradientBoostingRegressor, "fit", lambda *a, **kw: boosters.append(fit(*a, **kw))
+    )
+    trees = seqrec.Consensus().fit(town().known).rates_.trees
+    (booster,), kept = boosters, len(trees.roots)
+    assert kept < booster.n_iter_
+    assert booster.validation_score_[kept] == booster.validation_score_.max()
+    rows = np.random.default_rng(0).random((50, booster.n_features_in_), np.float32)
+    assert np.exp(trees.raw(rows)) == pytest.approx(list(booster.staged_predict(rows))[kept - 1])
 
 
 def test_own_sequences_are_left_out_on_request(fitted):

@@ -27,6 +27,8 @@ SIGNALS = {
     "after": "similar",  # what others did after a sequence like the last
     "peers": "similar",  # users like this one
     "onward": "similar",  # what others did just after the last item
+    "near": "similar",  # items that stand beside the history's in some sequence
+    "far": "similar",  # items a few such steps away
     "trend": "popular",  # everyone, around and after the time of the last sequence
     "always": "popular",  # everyone
 }
@@ -89,7 +91,11 @@ def gather(memory: Memory, queries: Queries, own_mix: Sequence[float] = (1, 1, 1
     weights = (0.98**past.age, 0.6**past.age, past.routine())
     own = [normalized(past.weighing(each)) for each in weights]
     ever, lately, routine = (each @ past.shares for each in own)
-    close = memory.similar_sequences(ever + lately, twin)
+    near, far = memory.walk(ever + lately)
+    for each in near, far:
+        each.resize(ever.shape)  # the histories may hold new items
+    taste = normalized(ever + lately) + normalized(near + far)
+    close = memory.similar_sequences(taste, twin)
     before = memory.similar_sequences(past.holds[past.last], twin, followed=True)
     together, after = normalized(close), normalized(memory.following(before, steps=3))
     onward = memory.onward(past.last_item.clip(0, new), twin)
@@ -97,12 +103,14 @@ def gather(memory: Memory, queries: Queries, own_mix: Sequence[float] = (1, 1, 1
     theirs = [
         together @ memory.shares,
         after @ memory.shares,
-        normalized(memory.similar_users(ever + lately, twin)) @ memory.tastes,
+        normalized(memory.similar_users(taste, twin)) @ memory.tastes,
         normalized(onward),
+        near,
+        far,
         largest(memory.trends, CANDIDATES)[period],
     ]
     for each in theirs:
-        each.resize(ever.shape)  # the histories may hold new items
+        each.resize(ever.shape)
     signals = [ever, lately, routine, *theirs]
     candidates = largest(sum(signals[1:], ever), CANDIDATES).sorted_indices()
     query, item = rows_of(candidates), candidates.indices

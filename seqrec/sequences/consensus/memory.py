@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from seqrec.core.packed import ranges
+from seqrec.core.packed import Packed, ranges
 from seqrec.sequences.profiles import Profiles
 from seqrec.sequences.sparse_rows import (
     holds,
@@ -28,6 +28,10 @@ QUERY = 60  # a history's weightiest items that are searched for
 NEIGHBOURS = 300
 CROWD = 1_000  # distinct sequences that stand for the whole corpus
 PERIODS = 16
+LINKED = 100_000  # the latest sequences, whose items are linked
+REACH = 5  # places apart at which two items of a sequence are still linked
+LINKS = 50  # of one item
+WALKERS = 200  # a walk's likeliest items, from which it goes on
 
 
 @dataclass
@@ -83,6 +87,7 @@ class Memory:
         shape = self.n_items, len(events)
         places = matrix(recency[self._row_of], self.sequences.codes, events, shape)
         self._places = largest(places, POSTINGS // 2)
+        self._links = _links(self.sequences.take(np.argsort(recency)[-LINKED:]), self.n_items)
 
         voice = np.diff(corpus.bounds)[self.owner] ** -0.5  # so that no heavy user drowns the rest
         voice[corpus.bounds[:-1][np.diff(corpus.bounds) > 0]] *= 0.3  # a next sequence is no first
@@ -140,14 +145,38 @@ class Memory:
         items = self.sequences.codes[ranges(places.indices + 1, counts)]
         return matrix(weights, np.repeat(query, counts), items, (len(item), self.n_items))
 
+    def walk(self, items: sparse.csr_array) -> list[sparse.csr_array]:
+        """Query x item: where a random walk from these items is after 1 or 2 steps, and 3 or 4.
+
+        A step leads to an item that stood close by in some sequence. So a song leads to its album,
+        and on to the artist's others, though no one sequence holds them all.
+        """
+        steps = [self._known(items)]
+        for _ in range(4):
+            steps.append(largest(steps[-1], WALKERS) @ self._links)
+        return [normalized(steps[1] + steps[2]), normalized(steps[3] + steps[4])]
+
     def _tfidf(self, items: sparse.csr_array) -> sparse.csr_array:
         return normalized(with_values(items, items.data**0.5 * self.rarity[items.indices]), 2)
 
     def _search(self, items: sparse.csr_array) -> sparse.csr_array:
+        return largest(self._tfidf(self._known(items)), QUERY)
+
+    def _known(self, items: sparse.csr_array) -> sparse.csr_array:
         known = items.copy()
         known.resize((items.shape[0], self.n_items - 1))
         known.resize((items.shape[0], self.n_items))
-        return largest(self._tfidf(known), QUERY)
+        return known
+
+
+def _links(sequences: Packed, n_items: int) -> sparse.csr_array:
+    """Item x item: the chance of each step of a walk."""
+    rows, codes = sequences.rows, sequences.codes
+    links = sparse.csr_array((n_items, n_items), dtype=np.float32)
+    for gap in range(1, REACH + 1):
+        at = np.flatnonzero((rows[:-gap] == rows[gap:]) & (codes[:-gap] != codes[gap:]))
+        links += matrix(np.full(len(at), 0.75**gap), codes[at], codes[at + gap], links.shape)
+    return normalized(largest(links + links.T, LINKS))
 
 
 def _nearest(

@@ -83,7 +83,9 @@ class Rates(Storable):
         )
         held = {"X_val": x[validation], "y_val": y[validation], "sample_weight_val": w[validation]}
         booster.fit(x[~validation], y[~validation], w[~validation], **held)
-        return cls(mix, Trees.of(booster))
+        # Early stopping keeps the trees grown past its best score, which overfit a small log.
+        best = int(booster.validation_score_.argmax())
+        return cls(mix, Trees.of(booster, best) if best else None)
 
 
 def _examples(memory: Memory, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, ...]]:

@@ -16,6 +16,7 @@ from seqrec.sequences.consensus.pool import Pool
 
 SIMILARITY = 0.295  # the most that a varied list may have, as mean ROUGE-L F within it
 MISSES = 3  # items that fail to improve a sequence before the search gives up adding
+SWEEPS = 2  # times that each sequence of a varied list is improved, given the others
 NEVER = -1e9
 kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "nsz", "nnan"})
 
@@ -241,7 +242,7 @@ def _cover(
     gains, allowance, crowded = np.zeros(len(offsets) - 1), SIMILARITY * k * (k - 1) / 2, False
     for seed in range(len(gains)):
         _gain(pool, board, codes[offsets[seed] : offsets[seed + 1]], f[k + seed])
-    for step in range(2 * k):
+    for step in range((1 + SWEEPS) * k):
         crowded = likeness > allowance if step == k else crowded  # then the weakest give way first
         slot = k - 1 - step % k if crowded else step % k
         items = board.items[slot, : board.size[slot]]
