@@ -12,6 +12,7 @@ from functools import cached_property
 
 import numpy as np
 from implicit.cpu.als import AlternatingLeastSquares
+from numpy.typing import DTypeLike
 from scipy import sparse
 from scipy.linalg.lapack import dtrtri
 from threadpoolctl import ThreadpoolController
@@ -42,6 +43,7 @@ class Factors(Storable):
         regularization: float,
         iterations: int,
         seed: int,
+        dtype: DTypeLike = np.float32,
     ) -> "Factors":
         """Alternating least squares with implicit's conjugate-gradient solver."""
         als = AlternatingLeastSquares()
@@ -50,8 +52,8 @@ class Factors(Storable):
         def improve(cells: sparse.csr_matrix, x: np.ndarray, y: np.ndarray) -> np.ndarray:
             # Any basis has the same solution, so a rough, safely invertible whitening will do.
             gram = y.T @ y
-            root, whitener = _whitening(gram, regularization + 1e-5 * gram.trace())
-            x, z = x @ root, np.empty((len(y) + factors, factors), np.float32)
+            root, whitener = _whitening(gram, regularization + 1e-5 * gram.trace(), dtype)
+            x, z = x @ root, np.empty((len(y) + factors, factors), dtype)
             np.matmul(y, whitener, out=z[:-factors])
             z[-factors:] = regularization**0.5 * whitener  # these rows carry the regularization
             als.solver(cells, x, z, 0.0)
@@ -59,7 +61,9 @@ class Factors(Storable):
 
         rng, transposed = np.random.default_rng(seed), preferences.T.tocsr()
         regularization = float(regularization)
-        users, items = (rng.random((n, factors), np.float32) / 100 for n in preferences.shape)
+        users, items = (
+            rng.random((n, factors), np.float32).astype(dtype) / 100 for n in preferences.shape
+        )
         for _ in range(iterations):
             users = improve(preferences, users, items)
             items = improve(transposed, items, users)
@@ -78,7 +82,7 @@ class Factors(Storable):
         For small n that is x = Z'(I + DZZ')^-1 b: n equations in place of one a factor.
         """
         basis, size, lengths = self.basis, self.items.shape[1], np.diff(preferences.indptr)
-        out = np.zeros((len(lengths), size), np.float32)
+        out = np.zeros((len(lengths), size), basis.dtype)
         batches = []  # of users with equally many items
         for n in np.unique(lengths[lengths > 0]):
             alike, step = np.flatnonzero(lengths == n), BLOCK // (n * size) + 1
@@ -131,13 +135,13 @@ class Factors(Storable):
     @one_blas_thread
     def _basis(self) -> np.ndarray:
         exact = self.items.astype(float)
-        return self.items @ _whitening(exact.T @ exact, self.regularization)[1]
+        return self.items @ _whitening(exact.T @ exact, self.regularization, self.items.dtype)[1]
 
 
-def _whitening(gram: np.ndarray, ridge: float) -> tuple[np.ndarray, np.ndarray]:
+def _whitening(gram: np.ndarray, ridge: float, dtype: DTypeLike) -> tuple[np.ndarray, np.ndarray]:
     """L and W, where LL' = gram + ridge I and W is the inverse of L'."""
     root = np.linalg.cholesky(gram + ridge * np.eye(len(gram)))
-    return root.astype(np.float32), dtrtri(root.T)[0].astype(np.float32)
+    return root.astype(dtype), dtrtri(root.T)[0].astype(dtype)
 
 
 def _largest(values: np.ndarray, k: int) -> np.ndarray:

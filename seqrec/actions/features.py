@@ -2,6 +2,9 @@
 
 A feature's name is ``group: detail``, and explanations speak of the groups. Each is on a scale
 that suits a linear model and that stays put as a log grows.
+
+Features are worked out in float64 and then rounded to float32. CPUs differ in the last bit of
+logarithms and matrix products, and in float32 that bit is enough to grow other trees.
 """
 
 from collections.abc import Callable
@@ -35,7 +38,7 @@ def of_items(
     for _ in range(3):
         keen = _lift(log.by_user, hit, expected * lift[log.cell_item])
         lift = _lift(log.by_item, hit, expected * keen[log.cell_user])
-    mass = near.sum(axis=1)
+    mass = near.sum(axis=1, dtype=float)
     items["conversion: lift"] = np.log(lift)
     for name in "conversion: lift", "popularity: target", "popularity: all":
         items[f"{name}, of neighbours"] = near @ items[name] / (mass + 1e-3)
@@ -70,7 +73,7 @@ def of_users(histories: Activity, main: list[int]) -> Features:
 
 def of_cells(histories: Activity, evidence: np.ndarray, promise: np.ndarray) -> Features:
     """What the user did on the item, and its share of the ``promise`` of all their open items."""
-    strength = np.log2(1 + histories.counts)
+    strength = np.log2(1 + histories.counts, dtype=float)
     cells = {f"own actions: action {a}": strength[:, a] for a in range(1, strength.shape[1])}
     share = promise / (histories.by_user(promise * ~histories.done)[histories.cell_user] + 1e-9)
     return cells | {

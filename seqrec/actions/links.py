@@ -81,8 +81,9 @@ def _links(
     own: bool,
 ) -> sparse.csr_array:
     itself = sparse.eye_array(len(goals), format="csr")
-    item, other, value = _top(left, right, itself, (goals + 5) ** -0.5, own, NEIGHBOURS)
-    value = (value * (sources[item] + 5) ** -0.5).astype(np.float32)
+    # Every CPU rounds a root alike, but not a power, and the last bit breaks ties.
+    item, other, value = _top(left, right, itself, 1 / np.sqrt(goals + 5), own, NEIGHBOURS)
+    value = (value / np.sqrt(sources[item] + 5)).astype(np.float32)
     return sparse.csr_array((value, (item, other)), shape=itself.shape)
 
 

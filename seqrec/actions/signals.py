@@ -84,7 +84,7 @@ class Signals(Storable):
             items |= features.of_trends(log, end, scales.half_lives)
         items = {name: values.astype(np.float32) for name, values in items.items()}
         settings = FACTORS, REGULARIZATION, ITERATIONS, seed
-        factors = Factors.fit(_preferences(log, evidence), *settings)
+        factors = Factors.fit(_preferences(log, evidence), *settings, dtype=np.float64)
         charts = np.stack([items[name] for name in LEADING if name in items], axis=1)
         leaders = pd.unique(np.argsort(-charts, axis=0, kind="stable").ravel())
         return cls(scales, end, items, graphs, factors, leaders[log.by_item()[leaders] > 0])
@@ -113,16 +113,16 @@ class Signals(Storable):
         pairs = Picks(user, item, cell >= 0)
 
         described = self._look_up(histories, evidence, pairs, cell)
-        described["factors: score"] = np.arcsinh(5 * self.factors.score(vectors, user, item))
+        described["factors: score"] = _squash(5 * self.factors.score(vectors, user, item))
         values = np.stack(list(channels.values()), axis=1)
         for graph, matrix in self.links.items():
             for name, pull in zip(
                 channels, links.pull(histories, values, matrix, pairs).T, strict=True
             ):
-                described[f"similar items: {graph}, {name}"] = np.arcsinh(20 * pull)
+                described[f"similar items: {graph}, {name}"] = _squash(20 * pull)
                 if graph == "touched" and name in ("any", "target"):
-                    share = pull / np.exp(described["popularity: links"])
-                    described[f"similar items: share of {name}"] = np.arcsinh(50 * share)
+                    share = pull / np.exp(described["popularity: links"], dtype=float)
+                    described[f"similar items: share of {name}"] = _squash(50 * share)
         rivals = 2 * user + pairs.score  # a user's touched items, or their untouched ones
         for name in CENTRED:
             mean = np.bincount(rivals, described[name]) / np.bincount(rivals).clip(1)
@@ -155,7 +155,7 @@ class Signals(Storable):
     def _look_up(
         self, histories: Activity, evidence: np.ndarray, pairs: Picks, cell: np.ndarray
     ) -> Features:
-        lift = np.exp(self.items["conversion: lift"])[histories.cell_item]
+        lift = np.exp(self.items["conversion: lift"], dtype=float)[histories.cell_item]
         cells = features.of_cells(histories, evidence, self.scales.expected(histories) * lift)
         users = features.of_users(histories, self.scales.main)
         if self.scales.half_lives is not None:
@@ -171,6 +171,10 @@ class Signals(Storable):
     @cached_property
     def _all_links(self) -> sparse.csr_array:
         return sum(self.links.values())
+
+
+def _squash(values: np.ndarray) -> np.ndarray:
+    return np.arcsinh(values, dtype=float).astype(np.float32)
 
 
 def _preferences(activity: Activity, evidence: np.ndarray) -> sparse.csr_matrix:

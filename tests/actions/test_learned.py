@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -97,3 +101,16 @@ def test_its_own_validation_hides_what_it_asks_for(demo, dropped):
         assert log.done[hidden].all()
         assert not np.isin(log.keys[hidden], shown.keys[shown.done]).any()
         assert dropped or shown.time.max() < log.first(0)[hidden].min()
+
+
+def test_an_older_cpu_learns_the_same(tmp_path):
+    program = (
+        "import sys, seqrec; log = seqrec.load('demo')\n"
+        "seqrec.Learned('buy').fit(log).recommend(log).to_parquet(sys.argv[1])"
+    )
+    simd = np.show_config("dicts")["SIMD Extensions"].get("found", [])
+    older = {"NPY_DISABLE_CPU_FEATURES": " ".join(simd), "OPENBLAS_CORETYPE": "Nehalem"}
+    for name, settings in {"ours": {}, "older": older}.items():
+        command = [sys.executable, "-c", program, tmp_path / name]
+        subprocess.run(command, env=os.environ | settings, check=True)
+    assert_frame_equal(*(pd.read_parquet(tmp_path / n) for n in ("ours", "older")))
