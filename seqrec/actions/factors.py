@@ -14,6 +14,7 @@ import numpy as np
 from implicit.cpu.als import AlternatingLeastSquares
 from numpy.typing import DTypeLike
 from scipy import sparse
+from scipy.linalg import get_blas_funcs
 from scipy.linalg.lapack import dtrtri
 from threadpoolctl import ThreadpoolController
 
@@ -53,11 +54,10 @@ class Factors(Storable):
             # Any basis has the same solution, so a rough, safely invertible whitening will do.
             gram = y.T @ y
             root, whitener = _whitening(gram, regularization + 1e-5 * gram.trace(), dtype)
-            x, z = x @ root, np.empty((len(y) + factors, factors), dtype)
-            np.matmul(y, whitener, out=z[:-factors])
-            z[-factors:] = regularization**0.5 * whitener  # these rows carry the regularization
+            ridge = regularization**0.5 * np.eye(factors, dtype=dtype)  # rows that regularize
+            x, z = _times(x, root, lower=True), _times(np.vstack([y, ridge]), whitener, lower=False)
             als.solver(cells, x, z, 0.0)
-            return x @ whitener.T
+            return _times(x, whitener.T, lower=True)
 
         rng, transposed = np.random.default_rng(seed), preferences.T.tocsr()
         regularization = float(regularization)
@@ -136,6 +136,12 @@ class Factors(Storable):
     def _basis(self) -> np.ndarray:
         exact = self.items.astype(float)
         return self.items @ _whitening(exact.T @ exact, self.regularization, self.items.dtype)[1]
+
+
+def _times(rows: np.ndarray, triangle: np.ndarray, lower: bool) -> np.ndarray:
+    """``rows @ triangle``, written over ``rows``, in half the work of a full product."""
+    product = get_blas_funcs("trmm", [rows])
+    return product(1, triangle, rows.T, lower=lower, trans_a=True, overwrite_b=True).T
 
 
 def _whitening(gram: np.ndarray, ridge: float, dtype: DTypeLike) -> tuple[np.ndarray, np.ndarray]:
