@@ -131,6 +131,10 @@ class Activity:
         flat = np.bincount((self.action + 1) * shape[1] + self.cell, minlength=np.prod(shape))
         return flat.reshape(shape)[1:].astype(np.float32).T
 
+    def strength(self) -> np.ndarray:
+        """``counts`` with diminishing returns; in float64, so that CPUs agree."""
+        return np.log2(1 + self.counts, dtype=float)
+
     @property
     def done(self) -> np.ndarray:
         """Whether each cell holds the target action."""

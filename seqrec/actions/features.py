@@ -73,7 +73,7 @@ def of_users(histories: Activity, main: list[int]) -> Features:
 
 def of_cells(histories: Activity, evidence: np.ndarray, promise: np.ndarray) -> Features:
     """What the user did on the item, and its share of the ``promise`` of all their open items."""
-    strength = np.log2(1 + histories.counts, dtype=float)
+    strength = histories.strength()
     cells = {f"own actions: action {a}": strength[:, a] for a in range(1, strength.shape[1])}
     share = promise / (histories.by_user(promise * ~histories.done)[histories.cell_user] + 1e-9)
     return cells | {

@@ -167,7 +167,7 @@ class MMF(ALS):
 
 def weigh(activity: Activity, weights: np.ndarray) -> np.ndarray:
     """The signed evidence of each cell. Once the target is done, nothing counts against it."""
-    strength = np.log2(1 + activity.counts, dtype=float)
+    strength = activity.strength()
     others = sum(
         weight * column for weight, column in zip(weights[1:], strength.T[1:], strict=True)
     )
