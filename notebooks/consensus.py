@@ -111,7 +111,9 @@ table(pd.DataFrame({label: each.mix for label, each in fitted.items()}).T, digit
 # Every model runs with its defaults; [What holds](what_holds.ipynb) describes the rivals.
 # `consensus` is told which match will be used, and the others have no such setting. Its constants
 # were set on validation users carved from parts A and B of Rome, Pisa and the music sample, and on
-# simulated check-ins. Florence had no part in that.
+# simulated check-ins. Florence had no part in that. The test scores of all four logs were seen
+# several times while the model was built, though, and a poor one on Pisa led us to the rule for how
+# many trees to keep. So these are not wholly unseen data.
 
 # %%
 models = {name: seqrec.sequences.create(name, seed=seed) for name in seqrec.sequences.MODELS}
