@@ -18,6 +18,9 @@ Actions
 Related items
     A standing ``cart`` also leads, with probability ``RELATED``, to a ``buy`` of the next place
     on the route, seen or not. A ``buy`` after a ``cart`` comes days later, in a session of its own.
+Routines, with ``routines=True``
+    A share ``STAPLES`` of the items is used up, each at its own usual interval. Whoever buys one
+    buys it again about that much later, with probability ``LOYALTY`` each time.
 """
 
 from typing import NamedTuple
@@ -30,6 +33,8 @@ from seqrec.core.packed import offsets_of
 
 FOLLOW, STRAY, PING, RELATED = 0.75, 0.1, 0.2, 0.15
 ROUTE, DAYS = 5, 120
+STAPLES, LOYALTY = 0.5, 0.9
+INTERVALS = (3, 7, 14, 28)  # days that a staple lasts: from half a week to a month
 #: What follows a view: its share in a district that the user likes, elsewhere, and P(buy).
 PATTERNS = {
     (): (0.60, 0.55, 0.08),
@@ -55,7 +60,8 @@ class Planted(NamedTuple):
     Attributes
     ----------
     items
-        By item id: ``district``, and ``next``, the following place on its route.
+        By item id: ``district``; ``next``, the following place on its route; and ``interval``, the
+        usual days between purchases under ``routines``, or NaN for what is bought once.
     users
         By user id: the districts ``home`` and ``second``, and the day of ``arrival``.
     """
@@ -82,8 +88,10 @@ def planted(users: int = 500, items: int = 160, seed: int = 0) -> Planted:
     following = ids[_walk(slot, 1, bounds[district], bounds[district + 1])]
     home, second = _tail(rng, np.full((2, users), len(bounds) - 1), 0.5)
     arrival = np.where(rng.random(users) < 0.4, rng.uniform(0, DAYS - 1, users), 0)
+    interval = np.where(rng.random(items) < STAPLES, rng.choice(INTERVALS, items), np.nan)
+    of_items = {"district": district, "next": following, "interval": interval}
     return Planted(
-        pd.DataFrame({"district": district, "next": following}, pd.Index(ids, name="item_id")),
+        pd.DataFrame(of_items, pd.Index(ids, name="item_id")),
         pd.DataFrame({"home": home, "second": second, "arrival": arrival}).rename_axis("user_id"),
     )
 
@@ -96,6 +104,7 @@ def simulate(
     sessions: int | None = None,
     length: float = 4.5,
     actions: bool = True,
+    routines: bool = False,
 ) -> pd.DataFrame:
     """Simulate a log with tastes, routes, newcomers and actions. The defaults give ``"demo"``.
 
@@ -112,6 +121,8 @@ def simulate(
     actions
         Whether to add the actions view, cart, buy (the target), skip (evidence against) and ping
         (noise). Without them a row is a visit.
+    routines
+        Whether users buy some items again and again. It needs ``actions``.
 
     Examples
     --------
@@ -127,10 +138,14 @@ def simulate(
     check_count("sessions", sessions, low=users)
     if not length >= 1:
         raise SeqrecError(f"length must be 1 or more, not {length!r}")
+    if routines and not actions:
+        raise SeqrecError("routines are repeated purchases, so they need actions=True")
     rng = np.random.default_rng([seed, 1])
     log = _visits(rng, truth, sessions, length)
     if actions:
         log = _with_actions(rng, truth, log)
+    if routines:
+        log = _with_routines(rng, truth, log)
     seconds = log["timestamp"].to_numpy().astype("timedelta64[s]")
     return log.assign(timestamp=np.datetime64("2024-03-01", "us") + seconds)
 
@@ -232,9 +247,27 @@ def _with_actions(rng: np.random.Generator, truth: Planted, visits: pd.DataFrame
 
     extra = pd.concat(related)
     extra["item_id"] = truth.items["next"].loc[extra["item_id"]].to_numpy()
-    barred = pd.concat([*buys, *refused])
-    extra = extra[~pd.concat([barred, extra]).duplicated(pair).to_numpy()[len(barred) :]]
-    log = pd.concat([*events, *buys, extra]).sort_values("timestamp", kind="stable")
+    decided = pd.concat([*buys, *refused])
+    extra = extra[~pd.concat([decided, extra]).duplicated(pair).to_numpy()[len(decided) :]]
+    return _joined(visits, [*events, *buys, extra])
+
+
+def _with_routines(rng: np.random.Generator, truth: Planted, log: pd.DataFrame) -> pd.DataFrame:
+    """The log with each purchase of a staple repeated, until its buyer tires of it."""
+    interval = truth.items["interval"].dropna() * 86_400
+    buys = log[(log["action"] == "buy") & log["item_id"].isin(interval.index)]
+    events = [log]
+    while len(buys):
+        buys = buys[rng.random(len(buys)) < LOYALTY]
+        wait = interval[buys["item_id"]].to_numpy() * rng.lognormal(0, 0.2, len(buys))
+        buys = buys.assign(timestamp=buys["timestamp"] + wait.astype(int), session_id=-1)
+        events.append(buys)
+    return _joined(log, events)
+
+
+def _joined(visits: pd.DataFrame, events: list[pd.DataFrame]) -> pd.DataFrame:
+    """The events in order, up to the last visit. One whose session is -1 gets its own."""
+    log = pd.concat(events).sort_values("timestamp", kind="stable")
     log = log[log["timestamp"] <= visits["timestamp"].max()].reset_index(drop=True)
     alone = log["session_id"] < 0
     log.loc[alone, "session_id"] = visits["session_id"].max() + 1 + np.arange(alone.sum())

@@ -77,3 +77,13 @@ def test_an_unseen_buy_follows_a_cart_on_the_route(firsts):
 def test_every_demo_place_has_its_own_name():
     assert set(places("demo").index) == set(load("demo")["item_id"])
     assert places("demo")["name"].is_unique
+
+
+def test_routines_repeat_staples_at_their_interval_and_change_nothing_else():
+    log = simulate(routines=True)
+    gaps = log[log["action"] == "buy"].groupby(["user_id", "item_id"])["timestamp"].diff().dropna()
+    pd.testing.assert_frame_equal(log.drop(gaps.index).reset_index(drop=True), simulate())
+    usual = log.loc[gaps.index, "item_id"].map(planted().items["interval"])
+    ratio = gaps / pd.Timedelta("1D") / usual
+    assert len(ratio) > 1_000 and ratio.notna().all()
+    assert ratio.median() == pytest.approx(1, abs=0.03)
