@@ -32,5 +32,6 @@ sphinx:
       options: {enableMenu: false}
     myst_heading_anchors: 3
     napoleon_use_rtype: false
+    nb_render_markdown_format: myst  # so that a computed sentence may hold links and maths
     nb_render_plugin: seqrec
     smartquotes: false  # they would rewrite ids

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from seqrec.metrics import compare
+from seqrec.book.evidence import versus
 
 MARGIN = 0.1  #: "about the same" is within this share of the second score
 NEGLIGIBLE = 0.02
@@ -47,9 +47,17 @@ class Claims:
         low, high, margin = row["low"], row["high"], MARGIN * row["against"]
         self._note(claim, data, row, holds=max(-low, high) < margin, fails=max(low, -high) > margin)
 
+    def no_worse(self, claim: str, data: str, one: pd.DataFrame, other: pd.DataFrame) -> None:
+        """Claim that ``one`` scores about what ``other`` does, or more."""
+        row = duel(one, other, "rougeL_f")
+        margin = MARGIN * row["against"]
+        self._note(claim, data, row, holds=row["low"] > -margin, fails=row["high"] < -margin)
+
     def evidence(self) -> pd.DataFrame:
         """Both scores, the interval of their difference, and the verdict."""
         table = pd.DataFrame.from_dict(self._rows, orient="index").rename_axis(["data", "claim"])
+        table = table.rename(columns={"low": "difference_low", "high": "difference_high"})
+        table.insert(2, "difference", table["score"] - table["against"])
         return table.loc[table.index.unique("data")]
 
     def verdicts(self) -> pd.DataFrame:
@@ -63,7 +71,5 @@ class Claims:
 
 def duel(one: pd.DataFrame, other: pd.DataFrame, metric: str) -> dict[str, float]:
     """Both mean scores, and the paired interval of their difference."""
-    board = compare({"one": one, "other": other}, metric, against="other")
-    low, high = board.loc["one", ["difference_low", "difference_high"]]
-    score, against = board.loc[["one", "other"], "mean"]
-    return {"score": score, "against": against, "low": low, "high": high}
+    found = versus({"one": one, "other": other}, "one", "other", metric)
+    return {"score": found.score, "against": found.against, "low": found.low, "high": found.high}

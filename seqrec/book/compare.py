@@ -12,7 +12,7 @@ from seqrec.book.page import RESULT
 TOLERANCE = Decimal("0.01")
 # Digits inside a word, after a leading zero, or four and more with no comma, are an id or a year.
 _NUMBER = re.compile(
-    r"(?<![\w.])(-?(?:\d+\.\d+|(?:0|[1-9]\d{0,2})(?:,\d{3})*(?:\.\d+)?)(?:e[-+]\d{1,3})?%?)(?!\w)"
+    r"(?<![\w.])([-+]?(?:\d+\.\d+|(?:0|[1-9]\d{0,2})(?:,\d{3})*(?:\.\d+)?)(?:e[-+]\d{1,3})?%?)(?!\w)"
 )
 
 

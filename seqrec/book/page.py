@@ -1,4 +1,4 @@
-"""What a chapter calls to put its results on the page.
+'''What a chapter calls to put its results on the page, so that it reads well wherever it is opened.
 
 A chapter, ``notebooks/NAME.py``, looks like this::
 
@@ -7,6 +7,9 @@ A chapter, ``notebooks/NAME.py``, looks like this::
     #
     # The question, in a paragraph. Maths is $inline$ or $$displayed$$; other chapters are
     # linked as [the metric](rouge.ipynb), the manual as [logs](../book/logs.md).
+    #
+    # *To run this chapter, [set up](../book/rerun.md#setting-up) and use `seqrec run NAME`,
+    # or open it in Jupyter.*
 
     # %% tags=["parameters"]
     dataset = "rome"
@@ -16,57 +19,147 @@ A chapter, ``notebooks/NAME.py``, looks like this::
     # %%
     import seqrec
     from seqrec import plots
-    from seqrec.book.page import record, say, table
+    from seqrec.book.page import count, findings, listing, record, say, standings, table, versus
+    from seqrec.papers import ozsoy
 
     # %%
-    board = seqrec.compare(scores)
-    table(board)
+    listing(ozsoy.algorithm_2_recommend)  # run it on a small case, and then call the fast model
 
     # %%
-    plots.dots(board, xlabel="ROUGE-L F", alt="Mean score of each model, with 95% intervals.")
+    scores = ...  # for each model's name, its table from seqrec.evaluate
+    table(standings(scores, "rougeL_f"), "Mean score of each model, with 95% intervals.")
 
-    # %% tags=["remove-cell"]
-    say(winner=board.index[0], best=board["mean"].iloc[0], users=len(scores["popular"]))
-    record(**board["mean"])
+    # %% tags=["hide-input"]
+    plots.dots(seqrec.compare(scores), xlabel="ROUGE-L F", alt="Mean score of each model.")
+
+    # %% tags=["remove-input"]
+    duel = versus(scores, "popular", "fasttext", "rougeL_f")
+    say(
+        """On {data:name}, over {users}, {duel}. {moral}""",
+        data=dataset,
+        users=count(duel.users, "user"),
+        duel=duel,
+        moral="A rule is enough here." if not duel.loses else "The model earns its keep.",
+    )
+    record(popular=duel.score, fasttext=duel.against)
 
     # %% [markdown]
-    # On {glue:text}`users` users, {glue:text}`winner` leads with {glue:text}`best`.
-    #
+    # ## The paper says / we measure
+
+    # %% tags=["remove-input"]
+    findings({"FastText recommends well.": duel})
+
+    # %% [markdown]
     # ## Exercises
-    # **1.** The task, and then its folded solution.
+    # **1.** The task.
 
     # %% tags=["hide-cell"]
-    table(seqrec.summarize(scores["popular"]))
+    # Solution
+    say("It ends in a sentence: {duel}.", duel=versus(scores, "knn", "popular"))
 
-A key belongs to its chapter, so two chapters may use the same one, but a chapter may set it only
-once, and must set it on every data set. A page in ``book/`` reaches it as
-``{glue:text}`../notebooks/NAME.ipynb::key:```, with the last colon, and what was shared with the
-directive ``{glue} key`` and its option ``:doc: ../notebooks/NAME.ipynb``.
+**Cells.** Code is on show, unless it only draws (``hide-input``, which folds it) or only words a
+result (``remove-input``, which leaves the sentence alone on the page). ``hide-cell`` is for
+solutions. Markdown cells hold only what any Jupyter renders: no roles, directives or glue, and
+nothing that another value of a parameter would make false. A formula must fit a phone: break it
+with ``aligned`` after about 35 signs. A chapter reads no file of the checkout.
 
-A parameter takes the type of its default. One whose default is a list also takes a single value,
-and one whose default is ``None`` takes text, or true or false.
-"""
+**Sentences.** The template of :func:`say` is Markdown, with links and maths (double its braces).
+Values are plain text, so pass them by keyword and never through an f-string.
 
-from dataclasses import dataclass
-from html import escape
-from numbers import Integral, Real
+=========================== =====================================================================
+``{x}``                     0.0774, 1,358; a tuple as a → b; a list or an Index as a, b and c
+``{x:.0%}``                 any format of Python's; ``{x.score}`` and ``{x[hr]}`` work too
+``{x:name}``                a reader's words for a model, metric or data set, or a list of them
+``{x:code}``                as code
+``{x!c}``, ``{x!c:name}``   with a capital, to start a sentence
+``{duel}``                  "A beats B (0.30 against 0.25; 95% interval of the difference ...)"
+``{duel:short}``            "A beats B", "A ties with B" or "A trails B"
+=========================== =====================================================================
+
+A duel also has ``wins``, ``loses``, ``verb``, ``evidence``, ``score``, ``against``, ``ratio``,
+``difference`` and ``users``. :func:`phrase` is :func:`say` without the showing: its result can be
+a value in another template. :func:`count` gives "1 user" and "2 users".
+
+**Tables and figures** put headings, and the values under ``model``, ``rival``, ``data``,
+``dataset`` and ``metric``, into a reader's words (:mod:`seqrec.core.words`). Give each table a
+caption. A phone has room for a label and three estimates, or five bare numbers.
+``estimates(rows).unstack()`` makes a grid with an interval in each cell.
+
+**For the pages of** ``book/``, :func:`share` stores values, tables and figures, unseen in the
+chapter. A page shows text as ``{glue:text}`../notebooks/NAME.ipynb::key:```, with the last colon,
+and the others with the directive ``{glue} key`` and its option ``:doc: ../notebooks/NAME.ipynb``.
+A chapter may set a key only once, and must set it on every data set.
+
+**A parameter** takes the type of its default. One whose default is a list also takes a single
+value, and one whose default is ``None`` takes text, or true or false.
+'''
+
+import inspect
+from collections.abc import Callable, Mapping
+from textwrap import dedent
 from typing import Any
 
-import numpy as np
-import pandas as pd
+from IPython.display import display
 from myst_nb import glue
+
+from seqrec.book.evidence import Estimate, estimates, standings, strongest, versus
+from seqrec.book.prose import Prose, Worded, count, fenced, phrase
+from seqrec.book.tables import Table, table
+from seqrec.core.words import label, words
+
+__all__ = [
+    "Estimate",
+    "command",
+    "count",
+    "estimates",
+    "findings",
+    "label",
+    "listing",
+    "phrase",
+    "record",
+    "say",
+    "share",
+    "standings",
+    "strongest",
+    "table",
+    "versus",
+    "words",
+]
 
 RESULT = "result:"  # what the glue key of a headline result starts with
 
 
-def say(**values: object) -> None:
-    """Name values for the prose, which shows them as plain text with ``{glue:text}`name```.
+def say(template: str, /, **values: Any) -> None:
+    """Show a paragraph: a Markdown template, filled with values that stay plain text."""
+    display(phrase(template, **values))
 
-    A float gets three significant digits and a whole number its commas. For anything else, pass
-    the text: ``say(share=f"{share:.0%}")``.
-    """
-    for key, value in values.items():
-        glue(key, _text(value), display=False)
+
+def findings(
+    rows: Mapping[str, str | Prose | Worded],
+    headings: tuple[str, str] = ("the paper says", "we measure"),
+) -> None:
+    """Show claims beside what was found. Text is Markdown; a duel becomes a sentence."""
+    lines = [Prose(f"| {headings[0]} | {headings[1]} |\n|---|---|", "")]
+    for claim, found in rows.items():
+        if isinstance(found, str):
+            found = Prose(found, found)
+        elif not isinstance(found, Prose):
+            found = phrase("{found!c}.", found=found)
+        markdown, text = (" ".join(each.split()) for each in (found.markdown, found.text))
+        lines.append(Prose(f"| {claim} | {markdown} |", f"{claim} {text}"))
+    markdown = "\n".join(line.markdown for line in lines)
+    display(Prose(markdown, "\n".join(line.text for line in lines[1:])))
+
+
+def listing(*functions: Callable[..., Any]) -> None:
+    """Show the source of functions, such as those of :mod:`seqrec.papers`."""
+    sources = (dedent(inspect.getsource(function)).strip() for function in functions)
+    display(fenced("\n\n\n".join(sources), "python"))
+
+
+def command(line: str) -> None:
+    """Show a shell command in a block, to be copied as it stands."""
+    display(fenced(line, "text"))
 
 
 def record(**results: float) -> None:
@@ -75,80 +168,8 @@ def record(**results: float) -> None:
         glue(RESULT + key, f"{value:.4e}", display=False)
 
 
-def share(key: str, shown: object) -> None:
-    """Show a figure or table here, and let another page show it too, with ``{glue}``."""
-    glue(key, shown)
-
-
-@dataclass(frozen=True, repr=False)
-class Shown:
-    """Something for the page, with a plain-text twin for terminals and for nbval."""
-
-    html: str
-    text: str
-
-    def __repr__(self) -> str:
-        return self.text
-
-    def _repr_html_(self) -> str:
-        return f'<div class="seqrec mathjax_ignore tex2jax_ignore">{self.html}</div>'
-
-
-def note(text: str) -> Shown:
-    """A paragraph of plain text, for a sentence that only some data sets call for."""
-    return Shown(f"<p>{escape(text)}</p>", text)
-
-
-def table(
-    frame: pd.DataFrame | pd.Series, digits: int | dict[str, int] = 4, index: bool | None = None
-) -> Shown:
-    """A whole table, rounded, with all of its text escaped. End a cell on it, or ``display`` it.
-
-    Parameters
-    ----------
-    frame
-        What to show. A tuple becomes ``a → b``, a truth value yes or no, a missing value a dash.
-    digits
-        Decimal places of the floats: one number, or one for each column that should not have 4.
-    index
-        Whether to show the index. By default, unless it merely numbers the rows.
-
-    Examples
-    --------
-    >>> table(pd.DataFrame({"trail": [("Forum", "Pantheon")], "score": [2 / 3]}), digits=2)
-               trail score
-    Forum → Pantheon  0.67
-    """
-    frame = pd.DataFrame(frame)
-    if index is None:
-        index = any(frame.index.names) or frame.index.dtype.kind not in "iu"
-    cells = pd.DataFrame(index=frame.index.map(_label))
-    for at, (name, column) in enumerate(frame.items()):
-        places = digits.get(str(name), 4) if isinstance(digits, dict) else digits
-        cells[at] = [str(v) if str(name).endswith("_id") else _text(v, places) for v in column]
-    cells.columns = frame.columns.map(_label)
-    if index and cells.columns.nlevels == 1:  # one header row, where pandas would print two
-        names = [name or "" for name in cells.index.names]
-        cells, index = cells.reset_index(names=names, allow_duplicates=True), False
-    with pd.option_context("display.max_colwidth", None):
-        return Shown(cells.to_html(index=index, border=0), cells.to_string(index=index))
-
-
-def _label(key: Any) -> Any:
-    return tuple(map(str, key)) if isinstance(key, tuple) else str(key)
-
-
-def _text(value: Any, places: int | None = None) -> str:
-    if isinstance(value, tuple | list):
-        return " → ".join(map(str, value))
-    if pd.isna(value):
-        return "–"
-    if isinstance(value, bool | np.bool_):
-        return "yes" if value else "no"
-    if isinstance(value, Integral):
-        return f"{value:,}"
-    if isinstance(value, Real):
-        if places is None:
-            places = max(0, 2 - int(f"{value:.2e}".partition("e")[2] or 0))
-        return f"{value:z,.{places}f}"
-    return str(value)
+def share(**values: Any) -> None:
+    """Store figures, tables, phrases and values for the pages of ``book/``, unseen here."""
+    for key, value in values.items():
+        shows_itself = isinstance(value, Table) or hasattr(value, "_repr_mimebundle_")
+        glue(key, value if shows_itself else phrase("{value}", value=value), display=False)

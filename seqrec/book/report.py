@@ -4,10 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
-from IPython.display import display
 
 from seqrec.book import claims
-from seqrec.book.page import note
+from seqrec.book.page import say
 from seqrec.core.errors import SeqrecError
 from seqrec.data import Task, names_of
 
@@ -39,7 +38,7 @@ class Part:
         """Say on the page why this part ends here."""
         if self:
             self.obstacle = f"{self.title} cannot be studied on this log: {cause}."
-            display(note(self.obstacle))
+            say("{obstacle}", obstacle=self.obstacle)
 
     def run(self, step: Callable[..., Any], *args: Any, **options: Any) -> Any:
         """The step's result, or ``None`` if the log does not allow it or an earlier one."""

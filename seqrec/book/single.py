@@ -32,6 +32,7 @@ def render_page(notebook: NotebookNode) -> str:
             "myst_all_links_external": True,
             "nb_execution_mode": "off",
             "nb_output_stderr": "remove",
+            "nb_render_markdown_format": "myst",
             "nb_render_plugin": "seqrec",
             "nb_output_folder": images,
             "nb_append_css": False,

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
+from seqrec.core import words
 from seqrec.plots.style import MARKERS, Chart, chart, colors, shorten, styled
 
 
@@ -43,6 +44,7 @@ def dots(
     """
     names = table.index.get_level_values(-1) if label is None else _flat(table)[label]
     table = _flat(table).assign(_name=list(names))
+    named_by = label or names.name
     lines = pd.Index(table["_name"].unique())
     groups = list(table[hue].unique()) if hue else [None]
     color = colors(groups if hue else lines)
@@ -55,10 +57,11 @@ def dots(
             shade = color[row[hue or "_name"]]
             if interval:
                 ax.plot([row[end] for end in interval], [y, y], color=shade)
-            marker, key = MARKERS[slot % len(MARKERS)], str(groups[slot])
+            marker, key = MARKERS[slot % len(MARKERS)], _worded(hue, groups[slot])
             ax.plot(row[value], y, marker, color=shade, gid=key if hue else None)
         ax.axvline(reference or 0, color="0.5", linewidth=0.8, zorder=0)
-        ax.set_yticks(range(len(lines)), [fill(shorten(name, 52), 28) for name in lines])
+        ticks = [fill(shorten(_worded(named_by, name), 52), 28) for name in lines]
+        ax.set_yticks(range(len(lines)), ticks)
         ax.set_ylim(len(lines) - 0.5, -0.5)
         ax.xaxis.set_major_locator(MaxNLocator(4 if panel else 7, steps=[1, 2, 5, 10]))
         ax.grid(axis="x")
@@ -90,7 +93,7 @@ def curves(
     for ax, rows in panels:
         for name, curve in rows.groupby("_name", sort=False):
             marker = MARKERS[list(color).index(name) % len(MARKERS)]
-            key = str(name) if hue else None
+            key = _worded(hue, name) if hue else None
             ax.plot(curve[x], curve[value], marker=marker, ms=4, color=color[name], gid=key)
             if interval:
                 ends = (curve[end] for end in interval)
@@ -102,10 +105,15 @@ def curves(
         elif rows[x].dtype.kind in "iu":
             ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
         if ax.get_subplotspec().is_first_col():
-            ax.set_ylabel(ylabel)
+            ax.set_ylabel(words.label(ylabel))
         ax.grid(axis="y")
     _finish(figure, xlabel)
     return figure
+
+
+def _worded(column: str | None, value: object) -> str:
+    """A reader's words for a model, metric or data set. Any other value may be a user's id."""
+    return words.label(value) if column in words.NAMING_COLUMNS else str(value)
 
 
 def _flat(table: pd.DataFrame) -> pd.DataFrame:
@@ -122,7 +130,7 @@ def _panels(
     figure, axes = chart(alt, rows, columns, 0.4 + rows * height, **options)
     axes = np.ravel(axes)
     for ax, title in zip(axes, groups, strict=False):
-        ax.set_title(shorten(title))
+        ax.set_title(shorten(_worded(panel, title)))
     for ax in axes[len(groups) :]:
         ax.remove()
     return figure, zip(axes, groups.values(), strict=False)
@@ -131,7 +139,7 @@ def _panels(
 def _finish(figure: Chart, xlabel: str) -> None:
     """Label the lowest axes, and list the lines that have a name above the figure."""
     for ax in figure.axes[-2:]:
-        ax.set_xlabel(fill(xlabel, 60 if len(figure.axes) == 1 else 28))
+        ax.set_xlabel(fill(words.label(xlabel), 60 if len(figure.axes) == 1 else 28))
     named = {line.get_gid(): line for ax in figure.axes for line in ax.lines if line.get_gid()}
     if named:
         labels = [shorten(name, 40) for name in named]
