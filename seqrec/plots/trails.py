@@ -1,7 +1,9 @@
-"""Sequences drawn: on a map, as n-grams, in the embedding and across the split."""
+"""Sequences on a map and as text: a panel a trail, with its steps numbered and named."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -9,26 +11,21 @@ import pandas as pd
 
 from seqrec import data
 from seqrec.data.named import CITIES
-from seqrec.plots.style import (
-    BLUE,
-    GREEN,
-    GREY,
-    INK,
-    MARKERS,
-    ORANGE,
-    PALE,
-    PALETTE,
-    RED,
-    Chart,
-    chart,
-    shorten,
-    styled,
-)
+from seqrec.plots.style import BLUE, GREY, INK, ORANGE, PALE, Chart, chart, shorten, styled
 
 Trail = Sequence[Any]
-_STEPS = 12  # of a longer sequence, only the beginning is drawn
-_LINES = ["-", "--", ":", "-."]
-_PARTS = dict(zip("ABCD", [GREY, BLUE, ORANGE, RED], strict=True))
+
+_STEPS = 12  # of a longer trail, only the beginning is drawn
+_WIDTH = 5.2  # inches: narrower than other figures, so that a phone shrinks the names less
+_MAP, _OVERVIEW, _LINE = 2.3, 1.0, 0.19  # inches: the height of a map, an overview, a line of text
+_KM_A_DEGREE = 111.2
+_TINT = "#F3CF80"  # ORANGE, pale enough to write on
+
+# A map runs from -1 to 1 both ways.
+_REACH = 0.72  # how far a trail extends, which leaves room for its markers and the scale
+_SPACING = 0.56  # between two markers, so that an arrow fits between them
+_CLEARANCE = 0.22  # between an arrow and a marker that it only passes
+_BENDS = [0.12, -0.12, 0.35, -0.35, 0.6, -0.6]  # an arrow's curvatures, in order of preference
 
 
 def legible_users(sequences: pd.DataFrame, count: int = 1, trails: int = 3) -> list[Any]:
@@ -38,8 +35,9 @@ def legible_users(sequences: pd.DataFrame, count: int = 1, trails: int = 3) -> l
     >>> legible_users(table)
     ['ann']
     """
-    length, distinct = (sequences["sequence"].map(f) for f in (len, lambda each: len(set(each))))
-    clutter = ((length - 4).abs() + length - distinct).groupby(sequences["user_id"], sort=False)
+    length = sequences["sequence"].map(len)
+    revisits = length - sequences["sequence"].map(set).map(len)
+    clutter = ((length - 4).abs() + revisits).groupby(sequences["user_id"], sort=False)
     return (clutter.mean() + (clutter.size() - trails).abs()).nsmallest(count).index.tolist()
 
 
@@ -49,167 +47,177 @@ def named(sequence: Trail, names: pd.Series, limit: int = 20) -> tuple[str, ...]
     >>> named((7, 8, 9), pd.Series({7: "Forum"}), limit=2)
     ('Forum', '8', '…')
     """
-    return (*data.names_of(sequence[:limit], names), *["…"] * (len(sequence) > limit))
+    ellipsis = ["…"] if len(sequence) > limit else []
+    return (*data.names_of(sequence[:limit], names), *ellipsis)
+
+
+def listed(trails: Mapping[str, Trail], dataset: Any) -> pd.Series:
+    """The text twin of :func:`on_map`, for a table.
+
+    >>> listed({"Rank 1": (0, 0)}, "demo").to_dict()
+    {'Rank 1': ('Abbey Hall', 'Abbey Hall')}
+    """
+    names = data.item_names(dataset)
+    steps = {label: named(trail, names) for label, trail in trails.items()}
+    return pd.Series(steps, name="in order", dtype=object)
 
 
 @styled
-def on_map(panels: Mapping[str, Mapping[str, Trail]], dataset: Any, alt: str) -> Chart:
-    """Sequences as arrows between numbered places, with a key below.
+def on_map(
+    trails: Mapping[str, Trail], dataset: Any, alt: str, against: str | None = None
+) -> Chart:
+    """Each trail on a map that is zoomed to it, beside the names of its steps.
 
     Parameters
     ----------
-    panels
-        For each panel's title, its sequences by their labels.
+    trails
+        A trail for each panel's title.
     dataset
         Where names and coordinates come from. Items without coordinates are set on a circle.
+    against
+        The title of a trail to compare the others with. Its places are filled in wherever they
+        occur, and each panel gains a small overview of both routes, always at the same scale.
     """
-    shown = [item for each in panels.values() for trail in each.values() for item in trail[:_STEPS]]
-    items = pd.Index(shown).unique()
-    located = isinstance(dataset, str) and dataset in (*CITIES, "demo")
-    if located:
-        city = data.places(dataset)[["longitude", "latitude"]]
-        city = (city - city.loc[items].mean()) * [np.cos(np.radians(city["latitude"].mean())), 1]
-        city *= 111.2  # kilometres a degree
-    else:
-        angle = np.linspace(0, 2 * np.pi, len(items), endpoint=False)
-        city = pd.DataFrame({"x": np.sin(angle), "y": np.cos(angle)}, items)
-    points = city.loc[items].to_numpy()
-    low, high = points.min(axis=0), points.max(axis=0)
-    reach = np.maximum(high - low, np.multiply([1, 0.45], max(*(high - low), 0.3))) * 0.65
-    wide = reach[0] > 1.3 * reach[1]
-    rows, columns = (len(panels), 1) if wide else (1, len(panels))
-    tall = rows * (min(5.6 / columns * reach[1] / reach[0], 3.8) + 0.9)
-    names = data.names_of(items, data.item_names(dataset))
-    key = [f"{number:>2}  {shorten(name, 36)}" for number, name in enumerate(names, 1)]
-    half = (len(key) + 1) // 2
-
-    figure, whole = chart(alt, 2, 1, tall + 0.17 * half, height_ratios=[tall, 0.17 * half])
-    whole[1].axis("off")
-    for x, lines in (0, key[:half]), (0.5, key[half:]):
-        whole[1].text(x, 1, "\n".join(lines), va="top", size=9, in_layout=False)
-    axes = whole[0].get_subplotspec().subgridspec(rows, columns).subplots(squeeze=False).ravel()
-    whole[0].remove()
-    for ax, (title, trails) in zip(axes, panels.items(), strict=True):
-        ax.scatter(*city.to_numpy().T, s=10, color=PALE)
-        paths = {label: items.get_indexer(list(t[:_STEPS])) for label, t in trails.items()}
-        _arrows(ax, points, paths, spacing=0.075 * reach[0] * columns)
-        ax.dataLim.set_points((low + high) / 2 + np.outer([-1, 1], reach))  # not the whole city
-        ax.set(aspect="equal", adjustable="datalim", xmargin=0, ymargin=0)
-        ax.set_title(shorten(title, 60 // columns), pad=20 + 14 * (columns > 1) * (len(trails) > 2))
-        if located:
-            ax.set(xlabel="km east", ylabel="km north")
-        else:
-            ax.set(xticks=[], yticks=[], xlabel="items on a circle")
-    return figure
-
-
-def _arrows(ax: Any, points: np.ndarray, paths: Mapping[str, np.ndarray], spacing: float) -> None:
-    """Draw paths through rows of ``points``, moving a number aside where it would hide another."""
-    spots = points.copy()
-    for _ in range(50):
-        apart = (
-            spots[:, None] - spots + 1e-6 * np.subtract.outer(*[range(len(spots))] * 2)[..., None]
-        )
-        distance = np.linalg.norm(apart, axis=2, keepdims=True)
-        spots += (apart / distance.clip(1e-9) * (spacing - distance).clip(0)).sum(axis=1) / 4
-    for order, (label, path) in enumerate(paths.items()):
-        look = {"color": PALETTE[order % len(PALETTE)], "linestyle": _LINES[order % len(_LINES)]}
-        ax.plot([], [], label=label, **look)
-        bend = f"arc3,rad={0.1 + 0.1 * order}"
-        arrow = {
-            "arrowstyle": "-|>",
-            "shrinkA": 6,
-            "shrinkB": 6,
-            "connectionstyle": bend,
-            "lw": 1.6,
-        }
-        for start, stop in pairwise(path):
-            ax.annotate("", spots[stop], spots[start], arrowprops=arrow | look)
-    disc = {"boxstyle": "circle,pad=0.15", "facecolor": "white", "edgecolor": INK, "lw": 0.6}
-    for at in sorted(set().union(*paths.values())):
-        ax.text(*spots[at], at + 1, ha="center", va="center", size=8, bbox=disc, zorder=5)
-    columns = 4 // ax.get_gridspec().ncols
-    if paths:
-        ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, borderpad=0, fontsize=9)
-
-
-@styled
-def ngrams(names: Sequence[str], max_n: int = 3) -> Chart:
-    """A sequence's items between a start and an end mark, and a bar under each n-gram."""
-    marked = ["(start)", *(shorten(name, 26) for name in names[:_STEPS]), "(end)"]
-    runs = [
-        (first, n)
-        for n in range(1, max_n + 1)
-        for first in range(len(marked) - n + 1)
-        if n > 1 or 0 < first < len(marked) - 1
-    ]
-    alt = f"A sequence of {len(marked) - 2} items, and its {len(runs)} n-grams as bars under them."
-    figure, ax = chart(alt, height=2 + 0.13 * len(runs))
-    for row, (first, n) in enumerate(runs):
-        ax.barh(row, n - 0.2, 0.7, first - 0.4, color=PALETTE[(n - 1) % len(PALETTE)])
-    middles = pd.Series(range(len(runs))).groupby([n for _, n in runs]).mean()
-    ax.set_yticks(middles, middles.index)
-    ax.set_xticks(range(len(marked)), marked, rotation=30, ha="right", rotation_mode="anchor")
-    ax.set(xlabel="the sequence, in order", ylabel="length of the n-gram", ylim=(len(runs), -1))
-    ax.grid(axis="x")
-    return figure
-
-
-@styled
-def embedding(panels: Mapping[str, np.ndarray], groups: Sequence[str | None], alt: str) -> Chart:
-    """Each panel's vectors on their first two principal axes, coloured by group (None is pale)."""
-    from sklearn.decomposition import PCA
-
-    figure, axes = chart(alt, 1, len(panels), 3.8, squeeze=False)
-    group = pd.Series(groups, dtype=object)
-    for ax, (title, vectors) in zip(axes[0], panels.items(), strict=True):
-        flat = PCA(min(2, *vectors.shape), svd_solver="full").fit_transform(vectors)[:, [0, -1]]
-        ax.scatter(*flat[group.isna()].T, s=4, color=PALE)
-        for order, name in enumerate(group.value_counts().index):
-            look = {"color": PALETTE[order], "marker": MARKERS[order], "linewidths": 0}
-            ax.scatter(*flat[group == name].T, s=9, label=shorten(name), **look)
-        ax.set(title=title, xlabel="first principal axis", ylabel="second principal axis")
-    handles = axes[0, 0].get_legend_handles_labels()
-    figure.legend(*handles, loc="outside lower center", ncols=2, markerscale=2.5)
-    return figure
-
-
-@styled
-def timelines(parts: data.Split, users: int = 10) -> Chart:
-    """Sequences in order on both sides of the cut, for users with the commonest patterns."""
-    patterns = parts.sequences.groupby("user_id", sort=False)["part"].sum()
-    counts = patterns.value_counts()
-    kinds = counts.groupby([counts.index.str[0], counts.index.str[-1]], sort=False)
-    shown = sorted(kinds.cumcount().nsmallest(users).index, key=lambda p: (-p.count("A"), len(p)))
-    alt = (
-        "Users' sequences in order: part A left of the middle of the log, and B, C, D right of it."
+    city, names = _kilometres(dataset), data.item_names(dataset)
+    reference = list(trails[against]) if against is not None else []
+    route = reference[:_STEPS]
+    keys = [_key(trail, names) for trail in trails.values()]
+    everywhere = [place for trail in trails.values() for place in trail[:_STEPS]]
+    overview = _OVERVIEW if reference and set(everywhere) <= set(city.index) else 0
+    heights = [max(_MAP, _LINE * (1 + sum(map(len, key))) + overview) for key in keys]
+    titles = 0.4 * len(trails) + (0.3 if reference else 0)
+    figure, axes = chart(
+        alt, len(trails), 2, sum(heights) + titles, squeeze=False, height_ratios=heights
     )
-    figure, ax = chart(alt, height=1 + 0.28 * len(shown))
-    for row, pattern in enumerate(shown):
-        for at, part in enumerate(pattern, -pattern.count("A")):
-            if -_STEPS <= at < _STEPS:
-                ax.barh(row, 0.84, 0.8, at + 0.08, color=_PARTS[part], alpha=0.55)
-                ax.text(at + 0.5, row, part, ha="center", va="center", size=10)
-    ax.axvline(0, color=INK, linewidth=0.8)
-    ax.set_xticks([0], ["middle of the log"])
-    ax.set_yticks(range(len(shown)), [f"{counts[pattern]:,}" for pattern in shown])
-    ax.set(xlabel="a user's sequences, in order of time", ylabel="users with this pattern")
-    ax.invert_yaxis()
+    figure.set_figwidth(_WIDTH)
+
+    for row, (title, trail) in enumerate(trails.items()):
+        steps, (left, right) = list(trail[:_STEPS]), axes[row]
+        left.set(xlim=(-1, 1), ylim=(-1, 1), aspect="equal", anchor="NW", xticks=[], yticks=[])
+        left.spines[:].set(visible=True, color=PALE)
+        left.set_title(shorten(title, 48))
+        spots = _lay_out(left, steps, city)
+        _draw_arrows(left, steps, spots)
+        _draw_markers(left, steps, spots, set(reference))
+        _write_key(right, keys[row], [step in reference for step in steps])
+        if overview and title != against:
+            inset = right.inset_axes([0.02, 0, 0.9, overview / heights[row]])
+            _draw_overview(inset, city.loc[everywhere], city.loc[route], city.loc[steps])
+    if reference:
+        look = {"marker": "o", "ms": 11, "color": ORANGE, "mfc": _TINT, "mec": INK, "lw": 3}
+        label = f"places and route of “{shorten(against)}”"
+        figure.legend(left.plot([], [], **look), [label], loc="outside upper left")
     return figure
 
 
-@styled
-def configurations() -> Chart:
-    """Table 2 of the paper: which parts form the history, and which the truth."""
-    alt = "For configurations I to V, which of the parts A to D are history and which are truth."
-    figure, ax = chart(alt, height=2.5)
-    for row, (given, hidden) in enumerate(data.CONFIGURATIONS.values()):
-        for column, part in enumerate(_PARTS):
-            role = "history" if part in given else "truth" if part in hidden else "unused"
-            color = {"history": GREEN, "truth": ORANGE, "unused": PALE}[role]
-            ax.barh(row, 0.96, 0.86, column - 0.48, color=color, alpha=0.55)
-            ax.text(column, row, role, ha="center", va="center", size=10)
-    ax.set_xticks(range(4), ["A: earlier half", "B: first", "C: between", "D: last"])
-    ax.set_yticks(range(5), list(data.CONFIGURATIONS))
-    ax.set(xlabel="part", ylabel="configuration", ylim=(4.5, -0.5), xlim=(-0.5, 3.5))
-    return figure
+def _kilometres(dataset: Any) -> pd.DataFrame:
+    """Each item's position east and north; no rows if the data set has no coordinates."""
+    if not (isinstance(dataset, str) and dataset in (*CITIES, "demo")):
+        return pd.DataFrame(columns=["longitude", "latitude"])
+    degrees = data.places(dataset)[["longitude", "latitude"]]
+    return degrees * [np.cos(np.radians(degrees["latitude"].mean())), 1] * _KM_A_DEGREE
+
+
+def _lay_out(ax: Any, steps: list, city: pd.DataFrame) -> dict[Any, np.ndarray]:
+    """Where each place's marker goes. With coordinates, draw the surroundings and a scale too."""
+    places = list(dict.fromkeys(steps))
+    if not places or not set(places) <= set(city.index):
+        angle = np.linspace(0, 2 * np.pi, len(places), endpoint=False)
+        circle = _REACH * np.column_stack([np.sin(angle), np.cos(angle)])
+        return dict(zip(places, circle, strict=True))
+
+    low, high = city.loc[places].min(), city.loc[places].max()
+    km_a_unit = max((high - low).max(), 0.1) / (2 * _REACH)  # one place still gets 100 m
+    zoomed = (city - (low + high) / 2) / km_a_unit
+    zoomed.loc[places] = _spread(zoomed.loc[places].to_numpy())
+    ax.scatter(*zoomed.to_numpy().T, s=6, color=PALE)
+
+    # The scale is the longest round distance that fits in a third of the map.
+    rounded = np.outer(10.0 ** np.arange(-2, 5), [1, 2, 5]).ravel()
+    km = rounded[rounded <= km_a_unit * 2 / 3].max()
+    ax.plot([-0.95, -0.95 + km / km_a_unit], [-0.95, -0.95], color=GREY, lw=1.5)
+    scale = f"{km:,.0f} km" if km >= 1 else f"{1000 * km:.0f} m"
+    ax.text(-0.91 + km / km_a_unit, -0.98, scale, color=GREY, size=9, va="bottom")
+    return dict(zip(places, zoomed.loc[places].to_numpy(), strict=True))
+
+
+def _spread(points: np.ndarray) -> np.ndarray:
+    """Push points apart until they have room, keeping them on the map."""
+    turn = np.arange(len(points))
+    spots = points + 1e-6 * np.column_stack([np.cos(turn), np.sin(turn)])  # no two exactly equal
+    for _ in range(100):
+        apart = spots[:, None] - spots
+        distance = np.linalg.norm(apart, axis=2, keepdims=True)
+        overlap = (_SPACING - distance).clip(0)
+        spots += (apart / distance.clip(1e-9) * overlap).sum(axis=1) / 4
+        spots = spots.clip(-_REACH - 0.05, _REACH + 0.05)
+    return spots
+
+
+def _draw_arrows(ax: Any, steps: list, spots: dict[Any, np.ndarray]) -> None:
+    """An arrow for each move, bent round the markers in its way. A repeated move has one."""
+    visits = Counter(steps)
+    for start, stop in dict.fromkeys(pairwise(steps)):
+        if start == stop:
+            continue
+        others = [spot for place, spot in spots.items() if place not in (start, stop)]
+        bend = max(_BENDS, key=lambda bend: _clearance(spots[start], spots[stop], bend, others))
+        gap_a, gap_b = (6 + 3 * min(visits[place], 3) for place in (start, stop))  # in points
+        arrow = {"arrowstyle": "-|>", "connectionstyle": f"arc3,rad={bend}", "color": BLUE}
+        arrow |= {"shrinkA": gap_a, "shrinkB": gap_b, "lw": 1.8, "mutation_scale": 14}
+        ax.annotate("", spots[stop], spots[start], arrowprops=arrow).set_in_layout(False)
+
+
+def _clearance(start: np.ndarray, stop: np.ndarray, bend: float, others: list) -> float:
+    """How near the arrow, a quadratic Bézier curve, comes to other markers; enough is enough."""
+    east, north = stop - start
+    control = (start + stop) / 2 + bend * np.array([north, -east])
+    t = np.linspace(0, 1, 20)[:, None]
+    curve = (1 - t) ** 2 * start + 2 * t * (1 - t) * control + t**2 * stop
+    if np.abs(curve).max() > 1:  # off the map
+        return 0
+    return min([_CLEARANCE, *(np.linalg.norm(curve - spot, axis=1).min() for spot in others)])
+
+
+def _draw_markers(ax: Any, steps: list, spots: dict[Any, np.ndarray], filled: set) -> None:
+    """A marker holds the number of each step that is at its place."""
+    for place, spot in spots.items():
+        numbers = [str(number) for number, step in enumerate(steps, 1) if step == place]
+        if len(numbers) > 4:
+            numbers[3:] = ["…"]
+        label = f"{','.join(numbers[:2])}\n{','.join(numbers[2:])}".strip()
+        face = _TINT if place in filled else "white"
+        box = {"boxstyle": "circle,pad=0.2", "facecolor": face, "edgecolor": INK, "lw": 0.8}
+        size = 11 if len(numbers) == 1 else 9
+        ax.text(*spot, label, ha="center", va="center", size=size, bbox=box, zorder=5)
+
+
+def _draw_overview(ax: Any, frame: pd.DataFrame, other: pd.DataFrame, own: pd.DataFrame) -> None:
+    """Two routes in a frame that holds all the trails of the figure."""
+    ax.plot(*other.to_numpy().T, color=ORANGE, lw=4, marker="o", ms=4)
+    ax.plot(*own.to_numpy().T, color=BLUE, lw=1.5, marker="o", ms=2.5)
+    ax.update_datalim(frame.to_numpy())
+    ax.set(aspect="equal", adjustable="datalim", xmargin=0.1, ymargin=0.1, xticks=[], yticks=[])
+    ax.spines[:].set(visible=True, color=PALE)
+    ax.text(0.02, 0.03, "overview", transform=ax.transAxes, color=GREY, size=9)
+
+
+def _key(trail: Trail, names: pd.Series) -> list[list[str]]:
+    """The lines of each step's name."""
+    shown = data.names_of(trail[:_STEPS], names)
+    lines = [wrap(name, 26, max_lines=2, placeholder="…") or [""] for name in shown]
+    return lines + ([[f"and {len(trail) - _STEPS:,} more"]] if len(trail) > _STEPS else [])
+
+
+def _write_key(ax: Any, key: list[list[str]], filled: list[bool]) -> None:
+    ax.axis("off")
+    top = {"xy": (0, 1), "xycoords": "axes fraction", "textcoords": "offset points"}
+    top |= {"va": "top", "size": 10.5, "in_layout": False}
+    down = 2.0  # points
+    for step, lines in enumerate(key):
+        if step < len(filled):
+            face = _TINT if filled[step] else "none"
+            box = {"boxstyle": "round,pad=0.1", "facecolor": face, "lw": 0}
+            ax.annotate(str(step + 1), xytext=(6, -down), ha="right", bbox=box, **top)
+        ax.annotate("\n".join(lines), xytext=(12, -down), **top)
+        down += 72 * _LINE * len(lines)

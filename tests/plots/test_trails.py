@@ -1,52 +1,70 @@
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-import seqrec
 from seqrec import data
 from seqrec.plots import trails
 
-
-def texts(figure):
-    figure.draw_without_rendering()
-    return [text.get_text() for ax in figure.axes for text in ax.texts]
+CITY = data.places("demo")
 
 
 def arrows(ax):
     return [(text.xyann, text.xy) for text in ax.texts if getattr(text, "arrowprops", None)]
 
 
-def test_an_arrow_points_the_way_that_the_user_went():
-    city = data.places("demo")
-    south, north = city["latitude"].idxmin(), city["latitude"].idxmax()
-    figure = trails.on_map({"walk": {"one": (south, north)}}, "demo", alt="A walk.")
-    ((start, stop),) = arrows(figure.axes[-1])
-    kilometres = (city["latitude"].max() - city["latitude"].min()) * 111.2
-    assert stop[1] - start[1] == pytest.approx(kilometres)
-    assert f" 1  {city['name'][south]}" in texts(figure)
+def markers(ax):
+    """The marker of each step number."""
+    boxed = [text for text in ax.texts if text.get_bbox_patch()]
+    return {int(n): text for text in boxed for n in text.get_text().replace(",", " ").split()}
+
+
+def written(ax):
+    return [text.get_text().replace("\n", " ") for text in ax.texts]
+
+
+def test_an_arrow_points_the_way_that_the_user_went_and_the_scale_is_true():
+    south, north = CITY["latitude"].idxmin(), CITY["latitude"].idxmax()
+    on_map, key = trails.on_map({"walk": (south, north)}, "demo", alt="A walk.").axes
+    ((start, stop),) = arrows(on_map)
+    number, unit = written(on_map)[0].split()
+    km_a_unit = float(number) / {"km": 1, "m": 1000}[unit] / np.ptp(on_map.lines[0].get_xdata())
+    assert (stop[1] - start[1]) * km_a_unit == pytest.approx(np.ptp(CITY["latitude"]) * 111.2)
+    assert written(key) == ["1", CITY["name"][south], "2", CITY["name"][north]]
+
+
+@settings(max_examples=10)
+@given(st.permutations(CITY.index[:8].tolist()))
+def test_every_move_is_an_arrow_between_numbers_that_stand_apart(places):
+    walk = [places[at] for at in (0, 1, 2, 3, 2, 3, 4)]
+    on_map = trails.on_map({"walk": walk}, "demo", alt="A walk.").axes[0]
+    spot = {step: text.get_position() for step, text in markers(on_map).items()}
+    assert sorted(spot) == [1, 2, 3, 4, 5, 6, 7] and spot[3] == spot[5] and spot[4] == spot[6]
+    drawn = {(tuple(start), tuple(stop)) for start, stop in arrows(on_map)}
+    assert drawn == {(spot[step], spot[step + 1]) for step in range(1, 7)}
+    assert min(np.hypot(*np.subtract(*pair)) for pair in combinations({*spot.values()}, 2)) > 0.45
+
+
+def test_places_shared_with_the_truth_are_filled_and_overviews_share_a_frame():
+    shown = {"truth": (0, 1), "one": (2, 1), "two": (3, 4, 5)}
+    figure = trails.on_map(shown, "demo", alt="Walks.", against="truth")
+    figure.draw_without_rendering()
+    faces = {
+        n: text.get_bbox_patch().get_facecolor() for n, text in markers(figure.axes[2]).items()
+    }
+    assert faces[1] == (1, 1, 1, 1) != faces[2]
+    one, two = (figure.axes[at].child_axes[0].viewLim.bounds for at in (3, 5))
+    assert one == pytest.approx(two, rel=0.01)
 
 
 def test_without_coordinates_odd_names_stay_text_and_long_trails_are_cut():
     log = pd.DataFrame({"user_id": 1, "item_id": ["$\\alpha$", "<script>"]})
-    panels = {"bot": {"loop": ("$\\alpha$", "<script>") * 50_000}, "nothing": {}}
-    figure = trails.on_map(panels, log, alt="A loop.")
-    assert {" 1  $\\alpha$", " 2  <script>"} <= set(texts(figure))
-    assert [len(arrows(ax)) for ax in figure.axes[1:]] == [11, 0]
-
-
-def test_a_bar_for_each_ngram_that_the_model_uses():
-    corpus = pd.DataFrame({"user_id": [1], "sequence": [tuple("abcd")]})
-    model = seqrec.FastTextSeq(max_n=3, epochs=0).fit(corpus)
-    assert len(trails.ngrams("abcd", 3).axes[0].patches) == len(model.embedding_.ngrams.keys)
-
-
-def test_the_embedding_draws_each_vector_once_a_panel():
-    vectors = np.random.default_rng(0).normal(size=(6, 4))
-    figure = trails.embedding({"a": vectors, "b": -vectors}, ["x", None, "y"] * 2, alt="Points.")
-    assert [[len(c.get_offsets()) for c in ax.collections] for ax in figure.axes] == [[2] * 3] * 2
-
-
-def test_the_split_is_drawn_part_by_part():
-    days = pd.DataFrame({"user_id": "ann", "start": range(8), "sequence": [("a",)] * 8})
-    assert "".join(texts(trails.timelines(seqrec.split(days)))) == "AAAABCCD"
-    assert texts(trails.configurations())[12:16] == ["unused", "history", "truth", "truth"]
+    shown = {"bot": ("$\\alpha$", "<script>") * 50_000, "nothing": ()}
+    figure = trails.on_map(shown, log, alt="A loop.", against="bot")
+    figure.draw_without_rendering()
+    assert {"$\\alpha$", "<script>", "and 99,988 more"} <= set(written(figure.axes[1]))
+    assert [len(arrows(ax)) for ax in figure.axes[::2]] == [2, 0]
+    assert trails.listed(shown, log)["bot"][-2:] == ("<script>", "…")
