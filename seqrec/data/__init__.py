@@ -1,5 +1,6 @@
 """Logs in, sequences and splits out; the named data sets; the simulator."""
 
+from seqrec.data.cleaning import action_key, clean
 from seqrec.data.exchange import read_recommendations, read_users, write_recommendations
 from seqrec.data.holdout import Holdout, cut_at, has_times, hold_out, rolling_cuts
 from seqrec.data.logs import NAMED_LOGS, label, labelled, load
@@ -20,7 +21,9 @@ __all__ = [
     "ReadOptions",
     "Split",
     "Task",
+    "action_key",
     "cautions",
+    "clean",
     "cut_at",
     "describe_log",
     "fetch",

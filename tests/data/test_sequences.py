@@ -29,6 +29,10 @@ def test_a_session_id_under_two_users_is_two_sessions():
     assert sequences(user_id=list("aba"), item_id=[1, 2, 3], session_id=7) == [(1, 3), (2,)]
 
 
+def test_without_times_or_sessions_a_users_rows_are_a_sequence():
+    assert sequences(user_id=list("aba"), item_id=[3, 2, 1]) == [(3, 1), (2,)]
+
+
 def test_a_pause_must_exceed_the_gap():
     assert sequences(item_id=[1, 2, 3], timestamp=[0, 28_800, 57_601]) == [(1, 2), (3,)]
 
@@ -83,8 +87,6 @@ def test_a_gap_needs_a_unit(gap):
 
 
 def test_what_cannot_be_studied_is_explained():
-    with pytest.raises(SeqrecError, match="neither times nor session ids"):
-        sequences(item_id=[1])
     table = sessionize(pd.DataFrame({"user_id": range(6), "item_id": 1, "timestamp": 0}))
     with pytest.raises(SeqrecError, match="no user has a second sequence"):
         split(table).task("II")
