@@ -2,7 +2,6 @@
 
 from seqrec.data.cleaning import action_key, clean
 from seqrec.data.exchange import read_recommendations, read_users, write_recommendations
-from seqrec.data.holdout import Holdout, cut_at, has_times, hold_out, rolling_cuts
 from seqrec.data.logs import NAMED_LOGS, label, labelled, load
 from seqrec.data.named import DATASETS, fetch
 from seqrec.data.names import item_names, names_of, places, read_names
@@ -10,7 +9,17 @@ from seqrec.data.profile import cautions, describe_log, likely_target, sample_us
 from seqrec.data.reading import ReadOptions
 from seqrec.data.sessions import sessionize
 from seqrec.data.simulator import Planted, planted, simulate
-from seqrec.data.splits import CONFIGURATIONS, Split, Task, split
+from seqrec.data.splits import (
+    CONFIGURATIONS,
+    Holdout,
+    Split,
+    Task,
+    cut_at,
+    has_times,
+    hold_out,
+    rolling_cuts,
+    split,
+)
 
 __all__ = [
     "CONFIGURATIONS",

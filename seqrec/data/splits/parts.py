@@ -91,15 +91,7 @@ def split(sequences: pd.DataFrame, strict: bool = False) -> Split:
     >>> "".join(parts.sequences["part"]), len(parts.task("II").truth)
     ('AAAABCCD', 3)
     """
-    if "sequence" not in sequences.columns and "item_id" in sequences.columns:
-        raise SeqrecError("this is a log of events: pass it through seqrec.sessionize first")
-    needed = ["user_id", "start", "sequence", *["end"] * strict]
-    check_columns("the table of sequences", sequences.columns, needed)
-    if len(sequences) < 2:
-        raise SeqrecError(
-            f"a split needs two sequences or more, and there are {len(sequences)}: "
-            "use a longer log, a shorter --gap or a lower --min-length"
-        )
+    check_sequences(sequences, ["user_id", "start", "sequence", *["end"] * strict])
     table = sequences.sort_values("start", kind="stable", ignore_index=True)
     half = len(table) // 2
     if strict:
@@ -110,3 +102,15 @@ def split(sequences: pd.DataFrame, strict: bool = False) -> Split:
         later = np.select([~user.duplicated(), ~user.duplicated(keep="last")], ["B", "D"], "C")
         part = np.concatenate([np.full(half, "A"), later])
     return Split(table.assign(part=part), strict)
+
+
+def check_sequences(sequences: pd.DataFrame, needed: list[str]) -> None:
+    """Refuse a table that cannot be split."""
+    if "sequence" not in sequences.columns and "item_id" in sequences.columns:
+        raise SeqrecError("this is a log of events: pass it through seqrec.sessionize first")
+    check_columns("the table of sequences", sequences.columns, needed)
+    if len(sequences) < 2:
+        raise SeqrecError(
+            f"a split needs two sequences or more, and there are {len(sequences)}: "
+            "use a longer log, a shorter --gap or a lower --min-length"
+        )
