@@ -1,5 +1,6 @@
 """ROUGE, ranking and beyond-accuracy metrics, and intervals. Nothing here knows a model."""
 
+from seqrec.metrics.answers import evaluate_continuations, evaluate_next, evaluate_trips
 from seqrec.metrics.beyond import describe_lists
 from seqrec.metrics.intervals import compare, summarize
 from seqrec.metrics.lists import MATCHES, evaluate
@@ -11,7 +12,10 @@ __all__ = [
     "compare",
     "describe_lists",
     "evaluate",
+    "evaluate_continuations",
     "evaluate_items",
+    "evaluate_next",
+    "evaluate_trips",
     "rouge",
     "summarize",
 ]

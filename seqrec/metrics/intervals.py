@@ -1,4 +1,8 @@
-"""Means with bootstrap intervals over users."""
+"""Means with bootstrap intervals over users.
+
+This bootstrap earns its place beside SciPy's: one matrix product resamples every column at once,
+in bounded memory, and leaves out the users for whom a metric is undefined.
+"""
 
 from collections.abc import Mapping
 
@@ -7,7 +11,8 @@ import pandas as pd
 
 from seqrec.core.errors import SeqrecError, check_choice, check_columns
 
-RESAMPLES = 2_000
+RESAMPLES = 2_000  # 50 fall in each tail of a 95% interval
+DRAWS_AT_ONCE = 200_000  # few enough to stay in the processor's cache
 
 
 def summarize(scores: pd.DataFrame, level: float = 0.95, seed: int = 0) -> pd.DataFrame:
@@ -31,10 +36,11 @@ def summarize(scores: pd.DataFrame, level: float = 0.95, seed: int = 0) -> pd.Da
     values, n = numbers.to_numpy(float), len(numbers)
     defined = ~np.isnan(values)
     stacked = np.hstack([np.where(defined, values, 0), defined])
-    rng, batch, sums = np.random.default_rng(seed), max(1, 200_000 // n), []
+    rng, batch, sums = np.random.default_rng(seed), max(1, DRAWS_AT_ONCE // n), []
     for done in range(0, RESAMPLES, batch):
         size = min(batch, RESAMPLES - done)
         draws = rng.integers(n, size=(size, n)) + n * np.arange(size)[:, None]
+        # How often each resample drew each row, times the rows, is the resample's totals.
         sums.append(np.bincount(draws.ravel(), minlength=size * n).reshape(size, n) @ stacked)
     totals, counts = map(pd.DataFrame, np.hsplit(np.vstack(sums), 2))
     low, high = (totals / counts).quantile([(1 - level) / 2, (1 + level) / 2]).to_numpy()

@@ -1,8 +1,13 @@
 """What two sequences share, compiled.
 
+These kernels earn their place because a study scores millions of pairs, which rouge-score would
+do one at a time in Python; book/speed.md has the measurements.
+
 N-grams and the longest common subsequence are matched 64 reference items at a time: while a
 block is at work, bit ``i`` of ``masks[item]`` says that the block has that item in place ``i``.
-``masks`` is all zeros between calls.
+``masks`` is all zeros between calls. The LCS is that of Crochemore, Iliopoulos, Pinzon and Reid,
+"A fast and practical bit-vector algorithm for the longest common subsequence problem",
+Information Processing Letters 80 (2001).
 """
 
 from typing import Any

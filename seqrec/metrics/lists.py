@@ -2,23 +2,22 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from seqrec.core.errors import MAX_K, SeqrecError, check_choice, check_columns, check_count
-from seqrec.core.ids import encode
+from seqrec.core.errors import MAX_K, SeqrecError, check_choice, check_count
 from seqrec.core.packed import Packed, pack
 from seqrec.metrics import kernels
+from seqrec.metrics.alignment import align, no_overlap
 from seqrec.metrics.overlap import VARIANTS, Pairs, as_variants, parse
 
 MATCHES = ("mean", "best", "paper")
-PAIRS_AT_ONCE = 1_000_000
+PAIRS_AT_ONCE = 1_000_000  # about 40 MB of rows and scores
 
 
 @dataclass
-class Aligned:
+class Slots:
     """Recommendations and truth in one vocabulary, by truth user.
 
     ``slots[u]`` are user u's rows of ``cands``, whose last row is empty and fills unused slots.
@@ -32,29 +31,24 @@ class Aligned:
     slots: np.ndarray
 
     @classmethod
-    def of(cls, recs: pd.DataFrame, truth: pd.DataFrame, k: int | None) -> "Aligned":
-        check_columns("the truth", truth.columns, ["user_id", "sequence"])
-        check_columns("the table of recommendations", recs.columns, ["user_id", "sequence"])
-        if truth.empty:
-            raise SeqrecError("the truth is empty, so there is nothing to score against")
-        owner, users = encode(truth["user_id"])
-        user = encode(recs["user_id"], users)[0]
-        rank = pd.to_numeric(recs["rank"]).to_numpy() if "rank" in recs else np.arange(len(recs))
-        rows = np.lexsort((rank, user))
-        user, rank = user[rows], rank[rows]
-        if np.any((np.diff(user) == 0) & (np.diff(rank) == 0)):
-            raise SeqrecError("a user has two sequences of one rank: score one list at a time")
-        slot = np.arange(len(user)) - np.searchsorted(user, user)
-        k = int(slot.max(initial=0)) + 1 if k is None else k
+    def of(
+        cls, recs: pd.DataFrame, truth: pd.DataFrame, k: int | None, check_ids: bool = False
+    ) -> "Slots":
+        lists = align(recs, truth, "sequence", check_ids)
+        k = int(lists.slot.max(initial=0)) + 1 if k is None else k
         check_count("k", k, high=MAX_K)
-        keep = (user < len(users)) & (slot < k)
+        keep = lists.slot < k
         refs, items = pack(truth["sequence"].tolist())
-        cands, items = pack([*recs["sequence"].to_numpy()[rows[keep]].tolist(), ()], items)
-        slots = np.full((len(users), k), len(cands) - 1)
-        slots[user[keep], slot[keep]] = np.arange(keep.sum())
-        return cls(users.rename("user_id"), items, refs, owner, cands, slots)
+        cands, items = pack([*recs["sequence"].to_numpy()[lists.rows[keep]].tolist(), ()], items)
+        # True items are coded first, so a higher code is an item that the truth lacks.
+        if check_ids and len(cands.codes) and cands.codes.min() > refs.codes.max(initial=-1):
+            raise no_overlap("item", items[-1], items[0])
+        slots = np.full((len(lists.users), k), len(cands) - 1)
+        slots[lists.user[keep], lists.slot[keep]] = np.arange(keep.sum())
+        return cls(lists.users, items, refs, lists.owner, cands, slots)
 
     def score(self, variant: str, match: str) -> pd.DataFrame:
+        """Each reference meets every slot of its user's list; ``match`` says how they add up."""
         n, k = self.slots.shape
         total = np.zeros(())
         weight = np.ones(len(self.refs))
@@ -70,7 +64,7 @@ class Aligned:
             elif match == "best":
                 best = np.arange(len(rows)), scores[-1].argmax(1)
                 scores = [each[best] for each in scores]
-            else:
+            else:  # Equations 1 to 4 sum over the references, slot by slot
                 scores = [scores[0], scores[1] * weight[rows, None]]
             total = total + np.column_stack(
                 [np.bincount(owner, column, n) for column in np.column_stack(scores).T]
@@ -97,6 +91,7 @@ def evaluate(
     ----------
     recs
         ``user_id``, ``sequence`` and, unless the rows are in order, ``rank``; from any tool.
+        Tied ranks take successive places.
     truth
         ``user_id`` and ``sequence``. Each of its users counts: one without a list scores 0.
     match
@@ -127,17 +122,5 @@ def evaluate(
     variants = as_variants(variants)
     if match == "paper" and {"bleu", "pairs"} & set(variants):
         raise SeqrecError("the paper's equations cover ROUGE alone: use match='mean' or 'best'")
-    both = Aligned.of(recs, truth, k)
-    if check_ids and len(recs):
-        if len(both.cands) == 1:
-            raise _no_overlap("user", recs["user_id"].iloc[0], both.users[0])
-        if len(both.cands.codes) and both.cands.codes.min() > both.refs.codes.max(initial=-1):
-            raise _no_overlap("item", both.items[-1], both.items[0])
+    both = Slots.of(recs, truth, k, check_ids)
     return pd.concat([both.score(variant, match) for variant in variants], axis=1)
-
-
-def _no_overlap(what: str, theirs: Any, ours: Any) -> SeqrecError:
-    return SeqrecError(
-        f"the {what} ids of the recommendations (such as '{theirs}') do not overlap those of the "
-        f"truth (such as '{ours}'): check that both come from one log and spell ids alike"
-    )

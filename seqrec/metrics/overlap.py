@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from seqrec.core.errors import MAX_LENGTH, MAX_NGRAM, SeqrecError, check_count
-from seqrec.core.packed import Packed, offsets_of, pack
+from seqrec.core.packed import Packed, pack
 from seqrec.core.threads import in_threads
 from seqrec.metrics import kernels
 
@@ -30,11 +30,8 @@ class Pairs:
         """The columns of one variant, the last of them the one that ranks."""
         if variant == "bleu":
             return {"bleu": self._bleu()}
-        if variant == "pairs":
-            once = [_first_visits(self.refs), _first_visits(self.cands)]
-            scores = Pairs(once[0], once[1], self.ref_rows, self.cand_rows).score("S")
-            return dict(zip((f"pairs_{part}" for part in PARTS), scores.values(), strict=True))
-        columns = (f"rouge{variant}_{part}" for part in PARTS)
+        name = "pairs" if variant == "pairs" else f"rouge{variant}"
+        columns = (f"{name}_{part}" for part in PARTS)
         return dict(zip(columns, self._run(*parse(variant)), strict=True))
 
     def _run(self, kind: int, order: int) -> np.ndarray:
@@ -68,6 +65,8 @@ def parse(variant: str) -> tuple[int, int]:
     if variant.isdecimal():
         check_count("the n-gram order", int(variant), high=MAX_NGRAM)
         return kernels.NGRAM, int(variant)
+    if variant == "pairs":  # all ordered pairs, which ROUGE calls skip-bigrams with any gap
+        return kernels.SKIP, MAX_LENGTH
     if skip := re.fullmatch(r"S(\d*)", variant):
         return kernels.SKIP, min(int(skip[1] or MAX_LENGTH), MAX_LENGTH)
     if variant in ("L", "W"):
@@ -80,12 +79,6 @@ def parse(variant: str) -> tuple[int, int]:
 def as_variants(variants: str | int | Iterable[str | int]) -> list[str]:
     several = [variants] if isinstance(variants, str | int) else variants
     return [str(variant).removeprefix("rouge") for variant in several]
-
-
-def _first_visits(packed: Packed) -> Packed:
-    keep = ~pd.Index(packed.rows.astype(np.int64) << 32 | packed.codes).duplicated()
-    lengths = np.bincount(packed.rows[keep], minlength=len(packed))
-    return Packed(packed.codes[keep], offsets_of(lengths))
 
 
 def rouge_packed(refs: Packed, cands: Packed, variants: Iterable[str] = VARIANTS) -> pd.DataFrame:
@@ -110,9 +103,14 @@ def rouge(
     references, candidates
         Two equally long lists of sequences, whose items may be any ids.
     variants
-        A number ``n`` for ROUGE-N; ``"L"``; ``"W"`` (weight 1.2); ``"S"``, or ``"S4"`` for at
-        most four items between the two of a pair; ``"bleu"`` (orders 1 to 4, with one added to
-        the counts past order 1); ``"pairs"`` (ordered pairs of the items' first visits).
+        A number ``n`` for ROUGE-N; ``"L"``; ``"W"``; ``"S"``, or ``"S4"`` for at most four items
+        between the two of a pair; ``"bleu"`` (orders 1 to 4, with one added to the counts past
+        order 1); ``"pairs"``.
+
+        ``"W"`` is the formula of Lin's paper (2004) with a weight of 1.2. The script ROUGE-1.5.5
+        departs from that formula, so its figures differ. ``"pairs"`` is the pairs-F1 of Chen, Ong
+        and Xie (CIKM 2016): the shared ordered pairs, over all n(n - 1)/2 pairs of each sequence.
+        A true pair is matched once, however often the candidate repeats it.
 
     Returns
     -------

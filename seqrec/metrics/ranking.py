@@ -1,10 +1,15 @@
-"""Hit rate, NDCG, MAP and recall of ranked items."""
+"""Hit rate, NDCG, MAP, recall and MRR of ranked items."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from seqrec.core.errors import MAX_K, SeqrecError, check_choice, check_columns, check_count
+from seqrec.core.errors import MAX_K, SeqrecError, check_choice, check_count
 from seqrec.core.ids import encode, locate
+from seqrec.metrics.alignment import align, no_overlap
+
+METRICS = ("hr", "ndcg", "map", "recall")
 
 
 def evaluate_items(
@@ -13,13 +18,16 @@ def evaluate_items(
     k: int = 10,
     history: pd.DataFrame | None = None,
     target: str | None = None,
+    metrics: Sequence[str] = METRICS,
+    check_ids: bool = True,
 ) -> pd.DataFrame:
     """Score ranked items against the items that users went on to choose.
 
     Parameters
     ----------
     recs
-        ``user_id, item_id`` and ``rank`` from 1 (by default, row order), from any tool.
+        ``user_id, item_id`` and ``rank`` from 1 (by default, row order), from any tool. Tied ranks
+        take successive places.
     truth
         ``user_id, item_id``. Each of its users is scored; one without a list scores 0.
     k
@@ -27,15 +35,20 @@ def evaluate_items(
     history
         The log that the lists were made from. With it, the same lists are also scored against the
         true items that the user had touched (``hr_seen``, ...) and the rest (``hr_unseen``, ...).
-        These are NaN for a user with no such item.
+        With ``target`` too, against those on which they had done it (``hr_repeat``, ...) and the
+        rest (``hr_new``, ...). These are NaN for a user with no such item.
     target
         The action that counts as truth, where ``truth`` holds several.
+    metrics
+        Any of ``hr`` (any hit), ``ndcg``, ``map`` (average precision over ``min(k, true items)``),
+        ``recall`` and ``mrr`` (one over the rank of the first hit).
+    check_ids
+        As in :func:`evaluate`.
 
     Returns
     -------
     DataFrame
-        A row a user: ``hr`` (any hit), ``ndcg``, ``map`` (average precision over
-        ``min(k, true items)``) and ``recall``.
+        A row a user, indexed by ``user_id``.
 
     Examples
     --------
@@ -45,29 +58,36 @@ def evaluate_items(
     {'hr': 1.0, 'ndcg': 0.387, 'map': 0.25, 'recall': 0.5}
     """
     check_count("k", k, high=MAX_K)
-    check_columns("the table of recommendations", recs.columns, ["user_id", "item_id"])
+    metrics = [metrics] if isinstance(metrics, str) else metrics
+    for metric in metrics:
+        check_choice("metric", metric, [*METRICS, "mrr"])
     truth = _true_rows(truth, target)
-    (user, users), (item, items) = encode(truth["user_id"]), encode(truth["item_id"])
+    lists = align(recs, truth, "item_id", check_ids)
+    item, items = encode(truth["item_id"])
+    if check_ids and len(recs) and _is_foreign(recs, items) and _is_foreign(history, items):
+        raise no_overlap("item", recs["item_id"].iloc[0], items[0])
 
-    def keys(table: pd.DataFrame) -> np.ndarray:
-        row, column = _codes(users, table["user_id"]), _codes(items, table["item_id"])
+    def pairs_of(table: pd.DataFrame) -> np.ndarray:
+        """Each row's user-item pair as one number, or -1 where the truth lacks either."""
+        row, column = _codes(lists.users, table["user_id"]), _codes(items, table["item_id"])
         return np.where((row < 0) | (column < 0), -1, row * len(items) + column)
 
-    _check_overlap("user", recs, users)
-    if history is None or (locate(items, history["item_id"].unique()) < 0).all():
-        _check_overlap("item", recs, items)
-    true = np.unique(user.astype(np.int64) * len(items) + item)
-    rank = pd.Series(_ranks(recs), dtype=float).groupby(keys(recs)).min().reindex(true).to_numpy()
+    true = np.unique(lists.owner.astype(np.int64) * len(items) + item)
+    rank = pd.Series(lists.rank).groupby(pairs_of(recs)[lists.rows]).min().reindex(true).to_numpy()
     parts = {"": np.ones(len(true), bool)}
     if history is not None:
-        seen = np.isin(true, keys(history))
+        past = pairs_of(history)
+        seen = np.isin(true, past)
         parts |= {"_seen": seen, "_unseen": ~seen}
-    columns = {
-        name + suffix: values
-        for suffix, part in parts.items()
-        for name, values in _scores(true[part] // len(items), rank[part], len(users), k).items()
-    }
-    return pd.DataFrame(columns, users.rename("user_id"))
+        if target is not None:
+            done = np.isin(true, past[_is_action(history, target)])
+            parts |= {"_new": ~done, "_repeat": done}
+
+    columns = {}
+    for suffix, part in parts.items():
+        scores = _scores(true[part] // len(items), rank[part], len(lists.users), k)
+        columns |= {metric + suffix: scores[metric] for metric in metrics}
+    return pd.DataFrame(columns, lists.users)
 
 
 def _codes(known: pd.Index, ids: pd.Series) -> np.ndarray:
@@ -75,38 +95,26 @@ def _codes(known: pd.Index, ids: pd.Series) -> np.ndarray:
     return locate(known, distinct)[codes]
 
 
+def _is_foreign(table: pd.DataFrame | None, items: pd.Index) -> bool:
+    return table is None or bool((locate(items, table["item_id"].unique()) < 0).all())
+
+
+def _is_action(log: pd.DataFrame, action: str) -> np.ndarray:
+    """A log without an action column is a log of that one action."""
+    if "action" not in log.columns:
+        return np.ones(len(log), bool)
+    return (log["action"].astype(str) == str(action)).to_numpy()
+
+
 def _true_rows(truth: pd.DataFrame, target: str | None) -> pd.DataFrame:
-    check_columns("the truth", truth.columns, ["user_id", "item_id"])
-    if truth.empty:
-        raise SeqrecError("the truth has no rows: there is nothing to score against")
-    if "action" not in truth.columns:
+    if "action" not in truth.columns or truth.empty:
         return truth
-    action = truth["action"].astype(str)
-    names = list(action.unique())
+    names = [str(name) for name in truth["action"].unique()]
     if target is None and len(names) > 1:
         raise SeqrecError(f"the truth holds several actions ({', '.join(names)}): name the target")
     target = names[0] if target is None else str(target)
     check_choice("target action", target, names)
-    return truth[action == target]
-
-
-def _ranks(recs: pd.DataFrame) -> np.ndarray:
-    """Ranks from 1. Tied ranks take successive places, so a list of ties cannot hit everything."""
-    if "rank" not in recs.columns:
-        return recs.groupby("user_id").cumcount().to_numpy() + 1
-    rank = pd.to_numeric(recs["rank"], errors="coerce").reset_index(drop=True)
-    if rank.isna().any():
-        raise SeqrecError("every rank must be a number: fill the rank column or leave it out")
-    return np.maximum(rank, rank.groupby(recs["user_id"].to_numpy()).rank("first")).to_numpy()
-
-
-def _check_overlap(kind: str, recs: pd.DataFrame, true_ids: pd.Index) -> None:
-    ids = recs[f"{kind}_id"].unique()
-    if len(ids) and (locate(true_ids, ids) < 0).all():
-        raise SeqrecError(
-            f"no {kind} id of the recommendations (such as '{ids[0]}') is in the truth "
-            f"(such as '{true_ids[0]}'): check that both use the same ids"
-        )
+    return truth[_is_action(truth, target)]
 
 
 def _scores(user: np.ndarray, rank: np.ndarray, users: int, k: int) -> dict[str, np.ndarray]:
@@ -124,4 +132,5 @@ def _scores(user: np.ndarray, rank: np.ndarray, users: int, k: int) -> dict[str,
         "ndcg": np.bincount(user, 1 / np.log2(rank + 1), users) / (ideal * defined),
         "map": np.bincount(user, found / rank, users) / (room * defined),
         "recall": hits / (wanted * defined),
+        "mrr": np.bincount(user, (found == 1) / rank, users) * defined,
     }

@@ -61,6 +61,18 @@ def test_k_cuts_by_rank():
     assert seqrec.evaluate(recs, table(a=["ab"]), k=1).rougeL_f.item() == 1
 
 
+def test_tied_ranks_take_successive_places():
+    recs = table(a=["b", "ab"]).assign(rank=1)
+    assert seqrec.evaluate(recs, table(a=["ab"]), "best", k=1).rougeL_precision.item() == 1
+    assert seqrec.evaluate(recs, table(a=["ab"]), "best", k=1).rougeL_recall.item() == 0.5
+
+
+def test_a_slice_is_an_unbroken_part_of_one_own_sequence():
+    history = table(u=["abc", "de"], v=["xy"])
+    got = describe_lists(table(u=["abc", "bc", "ac", "cd", "xy"]), history, history, history)
+    assert got.loc["u", ["own_share", "slice_share"]].tolist() == [1 / 5, 2 / 5]
+
+
 def test_numbers_meet_their_text():
     recs = pd.DataFrame({"user_id": ["7"], "sequence": [("1", "02")]})
     truth = pd.DataFrame({"user_id": [7], "sequence": [(1, 2)]})
@@ -72,7 +84,7 @@ def test_numbers_meet_their_text():
     [
         (table(z=["ab"]), "user ids .* do not overlap"),
         (table(a=["xy"]), "item ids .* do not overlap"),
-        (table(a=["a", "b"]).assign(rank=1), "two sequences of one rank"),
+        (table(a=["a", "b"]).assign(rank=[1, "top"]), "every rank must be a number"),
         (table(a=["a"]).drop(columns="sequence"), "lacks the column sequence"),
     ],
 )
@@ -97,6 +109,8 @@ def test_describe_lists():
             "new_precision": 1 / 2,
             "new_recall": 1 / 2,
             "repeat_share": 1 / 2,
+            "own_share": 1 / 2,
+            "slice_share": 1 / 2,
             "novelty": (np.log2(8 / 3) + 4 * 2) / 5,
             "similarity": 2 / 5,
             "length": 2.5,

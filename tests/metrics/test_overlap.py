@@ -10,17 +10,16 @@ from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
 from rouge_score.rouge_scorer import RougeScorer
 
 import seqrec
+from seqrec.papers import ozsoy
 
 short = st.lists(st.integers(0, 3), max_size=12)
-ORACLE = RougeScorer(
-    ["rouge1", "rouge2", "rouge3", "rouge9", "rougeL"], tokenizer=SimpleNamespace(tokenize=list)
-)
+HIGHER_ORDERS = RougeScorer(["rouge3", "rouge9"], tokenizer=SimpleNamespace(tokenize=list))
 
 
 def assert_as_rouge_score(references, candidates):
-    ours = seqrec.rouge(references, candidates, [1, 2, 3, 9, "L"]).to_numpy()
+    ours = seqrec.rouge(references, candidates, [1, 2, "L", 3, 9]).to_numpy()
     theirs = [
-        np.ravel(list(ORACLE.score(*pair).values()))
+        np.ravel([*ozsoy.SCORER.score(*pair).values(), *HIGHER_ORDERS.score(*pair).values()])
         for pair in zip(references, candidates, strict=True)
     ]
     np.testing.assert_allclose(ours, theirs, atol=1e-12)
@@ -93,9 +92,16 @@ def test_bleu_equals_nltk(reference, candidate):
     assert seqrec.rouge([reference], [candidate], "bleu").bleu.item() == pytest.approx(expected)
 
 
-def test_ordered_pairs_count_first_visits():
-    got = seqrec.rouge([list("abca")], [list("acbb")], "pairs")
-    assert got.pairs_f.item() == pytest.approx(2 / 3)  # ab and ac agree, bc does not
+@given(st.permutations(range(6)), st.permutations(range(6)), st.integers(2, 6), st.integers(2, 6))
+def test_pairs_follow_chen_ong_and_xie(true, offered, n, m):
+    shared = set(combinations(true[:n], 2)) & set(combinations(offered[:m], 2))
+    got = seqrec.rouge([true[:n]], [offered[:m]], "pairs").to_numpy()[0, :2]
+    assert got == pytest.approx([len(shared) / (m * (m - 1) / 2), len(shared) / (n * (n - 1) / 2)])
+
+
+def test_a_revisit_costs_pairs_and_earns_none():
+    got = seqrec.rouge([list("abc")] * 2, [list("abca"), list("abbc")], "pairs")
+    assert got.pairs_f.tolist() == pytest.approx([2 / 3, 2 / 3])
 
 
 def test_ids_are_never_tokenized():

@@ -23,6 +23,25 @@ def test_scores_equal_scikit_learns(ranked, true, k):
     assert whole["map"] == pytest.approx(average_precision_score(relevant, falling))
 
 
+@given(st.permutations(range(8)), st.sets(st.integers(0, 7), min_size=1), st.integers(1, 8))
+def test_mrr_is_one_over_the_first_hit(ranked, true, k):
+    first = next((1 / rank for rank, item in enumerate(ranked[:k], 1) if item in true), 0)
+    assert evaluate_items(pairs(u=ranked), pairs(u=true), k, metrics="mrr")["mrr"].item() == first
+
+
+def test_a_skipped_rank_stays_empty_and_ties_after_it_move_down():
+    recs = pairs(u="abc").assign(rank=[1, 4, 4])
+    found = [evaluate_items(recs, pairs(u=item), metrics="mrr")["mrr"].item() for item in "abc"]
+    assert found == [1, 1 / 4, 1 / 5]
+
+
+def test_new_and_repeated_targets_are_scored_apart():
+    history = pairs(ann="ab").assign(action=["buy", "view"])
+    scores = evaluate_items(pairs(ann="ac"), pairs(ann="abc", bob="a"), 10, history, "buy")
+    assert scores.loc["ann", ["recall_repeat", "recall_new"]].tolist() == [1, 0.5]
+    assert np.isnan(scores.loc["bob", "hr_repeat"])
+
+
 def test_map_divides_by_what_a_list_can_hold():
     assert evaluate_items(pairs(u="ab"), pairs(u="abcd"), k=2)["map"].item() == 1
 
