@@ -2,8 +2,8 @@
 
 from seqrec.data.cleaning import action_key, clean
 from seqrec.data.exchange import read_recommendations, read_users, write_recommendations
-from seqrec.data.logs import NAMED_LOGS, label, labelled, load
-from seqrec.data.named import DATASETS, fetch
+from seqrec.data.logs import label, labelled, load
+from seqrec.data.named import DATASETS, NAMED_LOGS, DataSet, fetch, named_set, paper_table
 from seqrec.data.names import item_names, names_of, places, read_names
 from seqrec.data.profile import cautions, describe_log, likely_target, sample_users
 from seqrec.data.reading import ReadOptions
@@ -25,6 +25,7 @@ __all__ = [
     "CONFIGURATIONS",
     "DATASETS",
     "NAMED_LOGS",
+    "DataSet",
     "Holdout",
     "Planted",
     "ReadOptions",
@@ -43,7 +44,9 @@ __all__ = [
     "labelled",
     "likely_target",
     "load",
+    "named_set",
     "names_of",
+    "paper_table",
     "places",
     "planted",
     "read_names",

@@ -8,22 +8,10 @@ import numpy as np
 import pandas as pd
 
 from seqrec.core.errors import SeqrecError
-from seqrec.data.named import CITIES, DATASETS, stored
+from seqrec.data.named import NAMED_LOGS
 from seqrec.data.reading import LOG, ReadOptions, Table, read_table
 from seqrec.data.reading.options import Columns
 from seqrec.data.reading.times import read_times
-from seqrec.data.simulator import simulate
-
-_FILES = {
-    **dict.fromkeys(CITIES, "trajectories.txt"),
-    "30music-sample": "sessions_sample_10.parquet.snappy",
-    "deskdrop": "users_interactions.csv.zip",
-}
-_TAOBAO = {
-    "taobao": {"view.txt": "view", "cart.txt": "cart", "train.txt": "buy"},
-    "taobao-test": {"test.txt": "buy"},
-}
-NAMED_LOGS = ("demo", *DATASETS, "taobao-test")
 
 
 def load(
@@ -110,11 +98,11 @@ def label(dataset: str | Path | pd.DataFrame) -> str:
     Examples
     --------
     >>> label("demo"), label("exports/may.csv")
-    ('demo (simulated)', 'may.csv')
+    ('demo', 'may.csv')
     """
     if isinstance(dataset, pd.DataFrame):
         return "your table"
-    return "demo (simulated)" if dataset == "demo" else Path(dataset).name
+    return Path(dataset).name
 
 
 def labelled(datasets: str | list[str]) -> dict[str, str]:
@@ -135,16 +123,8 @@ def _resolve(source: str | Path | pd.DataFrame) -> str | Path | pd.DataFrame:
         raise SeqrecError(f"a log is a name, a path or a DataFrame, not {source!r:.60}")
     if not isinstance(source, str):
         return source
-    if source == "demo":
-        return simulate()
-    if source in _FILES:
-        return stored(source, _FILES[source])
-    if source in _TAOBAO:
-        pairs = ReadOptions("user_id=1,item_id=2")
-        return pd.concat(
-            read_table(stored("taobao", file), LOG, pairs).frame.assign(action=action)
-            for file, action in _TAOBAO[source].items()
-        )
+    if source in NAMED_LOGS:
+        return NAMED_LOGS[source].events()
     if not source or not Path(source).expanduser().exists():
         near = get_close_matches(source.lower(), NAMED_LOGS, n=1, cutoff=0.7)
         hint = f"did you mean {near[0]}?" if near else f"the sets are {', '.join(NAMED_LOGS)}"

@@ -1,6 +1,5 @@
 """Readable names and coordinates for items."""
 
-import csv
 from pathlib import Path
 from typing import Any
 
@@ -8,28 +7,23 @@ import pandas as pd
 
 from seqrec.core.errors import check_choice
 from seqrec.core.ids import locate
-from seqrec.data.logs import NAMED_LOGS, label
-from seqrec.data.named import CITIES, stored
+from seqrec.data.logs import label
+from seqrec.data.named import NAMED_LOGS, first_sight, named_set
 from seqrec.data.reading import NAMES, MissingColumn, ReadOptions, read_table
 from seqrec.data.reading.columns import NAMES_IN_LOG
-from seqrec.data.simulator import demo_places
 
 
 def places(name: str) -> pd.DataFrame:
-    """``name, latitude, longitude`` by item id, for rome, florence, pisa or demo.
+    """``name, latitude, longitude`` by item id, for a named city or ``demo``.
 
     Examples
     --------
     >>> places("demo").loc[0, "name"]
     'Abbey Hall'
     """
-    check_choice("city", name, [*CITIES, "demo"])
-    if name == "demo":
-        return demo_places()
-    path = stored(name, "pois-clusters.txt")
-    table = pd.read_csv(path, quoting=csv.QUOTE_NONE, dtype={"clus": str}, index_col="clus")
-    table["name"] = _first_sight(table["pois"])
-    return table.rename_axis("item_id")[["name", "latitude", "longitude"]]
+    located = {city: record.places for city, record in NAMED_LOGS.items() if record.places}
+    check_choice("city", name, located)
+    return located[name]()
 
 
 def item_names(source: str | Path | pd.DataFrame | None, **options: Any) -> pd.Series:
@@ -49,8 +43,10 @@ def item_names(source: str | Path | pd.DataFrame | None, **options: Any) -> pd.S
     {'007': 'Tea'}
     """
     nothing = pd.Series([], pd.Index([], name="item_id"), str, name="name")
-    if source is None or (isinstance(source, str) and source in NAMED_LOGS):
-        return places(source)["name"] if source in (*CITIES, "demo") else nothing
+    if source is None:
+        return nothing
+    if record := named_set(source):
+        return record.places()["name"] if record.places else nothing
     given = ReadOptions(**options).given
     options["columns"] = {ours: given[ours] for ours in given if ours in NAMES_IN_LOG.usual}
     try:
@@ -83,7 +79,7 @@ def read_names(source: str | Path | pd.DataFrame, **options: Any) -> pd.Series:
         table = read_table(source, NAMES, ReadOptions(**options))
     names = table.frame["name"]
     if table.source.startswith("pois-clusters"):
-        names = _first_sight(names)
+        names = first_sight(names)
     elif table.source.startswith("PoIs-"):
         names = names.str.replace("_", " ")
     return _names(table.ids("item_id"), names)
@@ -106,8 +102,3 @@ def _names(ids: pd.Series, names: pd.Series) -> pd.Series:
     """An item that is listed twice has its first name."""
     table = pd.DataFrame({"item_id": ids, "name": names.astype(str)}).dropna()
     return table.drop_duplicates("item_id").set_index("item_id")["name"]
-
-
-def _first_sight(sights: pd.Series) -> pd.Series:
-    """TripBuilder merges nearby sights into one place, which we call by the first."""
-    return sights.str.replace(";.*", "", regex=True).str.replace("_", " ")

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from seqrec import SeqrecError, fetch, load
+from seqrec import SeqrecError, fetch, load, sessionize
 from seqrec.data import item_names, named, places
 
 TRAILS = b"1\t7;1;1704189600;1704189601\t8;1;1704189660;1704189661\n"
@@ -46,7 +46,7 @@ def test_a_set_is_fetched_once_and_only_on_request(server, tmp_path, capsys):
         load("rome")
     assert not server.asked
     assert fetch("rome") == fetch("rome") == [tmp_path / "data/rome"]
-    assert server.asked == (f"/{named.DATASETS['rome']}/trajectories.txt",)
+    assert server.asked == (f"/{named.DATASETS['rome'].address}/trajectories.txt",)
     assert load("rome")["item_id"].tolist() == ["7", "8"]
     assert capsys.readouterr() == ("", "")
 
@@ -92,6 +92,22 @@ def test_real_sets_have_their_published_counts(real_data):
     counts = load("taobao")["action"].value_counts().to_dict()
     assert counts == {"view": 873_954, "cart": 195_476, "buy": 92_180}
     assert len(load("taobao-test")) == 15_449
-    for city in named.CITIES:
+    for city in "rome", "florence", "pisa", "toronto", "glasgow", "osaka":
         assert set(load(city)["item_id"]) <= set(places(city).index)
     assert item_names("rome")["467"] == 'Chiesa del "Domine quo vadis"'
+
+
+@pytest.mark.parametrize("city", ["toronto", "glasgow", "osaka"])
+def test_the_trips_are_those_of_the_published_protocol(real_data, city):
+    log = load(city)
+    trips = [trip for trip in sessionize(log)["sequence"] if len(trip) >= 3]
+    assert len(trips) == named.named_set(city).trips
+    in_order = log.sort_values("timestamp", kind="stable").groupby("session_id")["item_id"]
+    assert sorted(trips) == sorted(trip for trip in in_order.agg(tuple) if len(trip) >= 3)
+
+
+def test_tmall_keeps_its_equal_rows_and_names_its_actions(real_data):
+    log = load("tmall")
+    counts = {"click": 174_539, "buy": 6_984, "favourite": 1_204, "cart": 153}
+    assert log["action"].value_counts().to_dict() == counts
+    assert (log["item_id"].nunique(), log["timestamp"].nunique()) == (9_531, 123)
