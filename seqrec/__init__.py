@@ -27,7 +27,7 @@ _HOMES = {
         "TfIdf",
     ],
     "actions": ["ALS", "MMF", "Hybrid", "Learned"],
-    "store": ["load_model"],
+    "core.loading": ["load_model"],
     "study": ["run_study"],
 }
 _HOME = {name: module for module, names in _HOMES.items() for name in names}

@@ -5,12 +5,14 @@ import signal
 import sys
 from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
 from seqrec.core.errors import SeqrecError
 
 LOG = "a file of events, or a data set's name: demo, rome, deskdrop, ..."
+JOBS = {"run": "book", "fit": "recommend"}  # commands that share another's module
 
 
 class Parser(ArgumentParser):
@@ -147,9 +149,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up, as on Ctrl-C
     try:
-        from seqrec import jobs  # slow to import, and --help needs none of it
-
-        getattr(jobs, options.pop("command"))(**options)
+        command = options.pop("command")
+        job = import_module(f"seqrec.jobs.{JOBS.get(command, command)}")  # --help needs none
+        getattr(job, command)(**options)
     except KeyboardInterrupt:
         return _fail("interrupted", 130)
     except MemoryError:

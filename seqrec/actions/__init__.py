@@ -7,12 +7,15 @@ says which actions predict the target, and :func:`ask` which items to ask a user
 
 from seqrec.actions.asking import ask, replay_questions
 from seqrec.actions.base import ActionModel
-from seqrec.actions.comparison import MODELS, Comparison, compare_actions, load_actions
+from seqrec.actions.comparison import Comparison, compare_actions, load_actions
 from seqrec.actions.effects import action_effects
 from seqrec.actions.hybrid import Hybrid
 from seqrec.actions.learned import Learned
 from seqrec.actions.mmf import ALS, MMF
 from seqrec.actions.rules import OwnItems, PopularItems, Trending
+from seqrec.core import registry
+
+MODELS: dict[str, type[ActionModel]] = registry.models("actions")
 
 __all__ = [
     "ALS",

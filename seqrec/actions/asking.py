@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from seqrec.actions.activity import NEW_USER, History
-from seqrec.actions.base import Picks
-from seqrec.actions.factors import one_blas_thread
+from seqrec.actions.coding import NEW_USER, History
 from seqrec.actions.mmf import ALS, MMF
 from seqrec.core.errors import MAX_K, SeqrecError, check_count
 from seqrec.core.progress import progress
+from seqrec.core.threads import one_blas_thread
+from seqrec.core.topk import Picks
 from seqrec.data.holdout import PAIR, check_target
 from seqrec.metrics import evaluate_items
 
 POOL = 1_000  # questions come from this many of the most touched items
 
 
-@one_blas_thread
+@one_blas_thread()
 def ask(
     model: ALS,
     history: History,
@@ -57,8 +57,8 @@ def ask(
         asked = pd.DataFrame({"item_id": list(asked)}).assign(user_id=NEW_USER)
     silent = model._histories(asked.filter(PAIR).assign(action=""), histories.users)
     # Both hold 2 where the user showed interest, and 1 where they did not.
-    known = histories.matrix(1 + (model._evidence(histories) > 0))
-    known = known.maximum(silent.matrix(np.ones(len(silent.keys)))).tocsr()
+    known = histories.pairs.matrix(1 + (model._evidence(histories) > 0))
+    known = known.maximum(silent.pairs.matrix(np.ones(len(silent.pairs)))).tocsr()
     basis, usual = model.factors_.basis.astype(float), model.interest_
     by_interest, found, chances = np.argsort(-usual, kind="stable"), [], [np.empty(0)]
     for user in progress(range(len(histories.users)), "choosing questions"):

@@ -8,19 +8,13 @@ import pandas as pd
 
 from seqrec import data
 from seqrec.actions.base import ActionModel
-from seqrec.actions.hybrid import Hybrid
-from seqrec.actions.learned import Learned
-from seqrec.actions.mmf import ALS, MMF
-from seqrec.actions.rules import OwnItems, PopularItems, Trending
+from seqrec.core import registry
 from seqrec.core.errors import SeqrecError, check_choice
 from seqrec.core.progress import progress
 from seqrec.data.holdout import Holdout, among, check_target
 from seqrec.data.logs import NAMED_LOGS
 from seqrec.metrics import compare, evaluate_items, summarize
 
-MODELS: dict[str, type[ActionModel]] = {
-    model.name: model for model in (PopularItems, Trending, OwnItems, ALS, MMF, Hybrid, Learned)
-}
 BASELINES = ["popular", "trending", "own", "als"]
 
 
@@ -104,15 +98,16 @@ def compare_actions(
     """
     log, target = load_actions(source, target)
     holdouts, protocol = _holdouts(source, log, target, seed, cuts, horizon)
-    chosen = models if isinstance(models, Mapping) else {name: name for name in models or MODELS}
+    known = registry.models("actions")
+    chosen = models if isinstance(models, Mapping) else {name: name for name in models or known}
     fitted: dict[str, ActionModel] = {}
     for label, model in {**{name: name for name in BASELINES}, **chosen}.items():
         if isinstance(model, ActionModel):
             fitted[label] = replace(model, target=target)
             continue
-        check_choice("action model", model, MODELS)
-        if data.has_times(holdouts[0].train) or not MODELS[model].needs_times:
-            fitted[label] = MODELS[model](target, seed=seed)
+        check_choice("action model", model, known)
+        if data.has_times(holdouts[0].train) or not known[model].needs_times:
+            fitted[label] = known[model](target, seed=seed)
     scores, lists = {}, {}
     for label, model in progress(fitted.items(), "comparing"):
         scored, listed = zip(*(_trial(model, holdout, k) for holdout in holdouts), strict=True)

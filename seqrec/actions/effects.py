@@ -8,9 +8,10 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import expit
 
-from seqrec.actions.activity import Activity
+from seqrec.actions.coding import code_log
 from seqrec.actions.logistic import fit_logistic
 from seqrec.core.errors import SeqrecError
+from seqrec.core.interactions import Interactions
 
 Z = 1.96
 PRIOR_SD = 4  # of a log odds ratio: keeps the effect of a perfect predictor finite
@@ -44,7 +45,7 @@ def action_effects(log: pd.DataFrame, target: str) -> pd.DataFrame:
     >>> effects.loc[effects.high < 0, "pattern"].tolist()
     ['skip']
     """
-    activity = Activity.of_log(log, target)
+    activity = code_log(log, target)
     if len(activity.actions) < 2:
         raise SeqrecError(f"the log has no action but {target!r}, so none can predict it")
     main = MainEffects.of(activity)
@@ -76,19 +77,20 @@ class MainEffects(NamedTuple):
     error: np.ndarray
 
     @classmethod
-    def of(cls, activity: Activity) -> "MainEffects":
+    def of(cls, activity: Interactions) -> "MainEffects":
         bits = np.arange(len(activity.actions))
         mask = sum(
-            (_precedes(activity, a).astype(np.int64) << a for a in bits[1:]), activity.keys * 0
+            (_precedes(activity, a).astype(np.int64) << a for a in bits[1:]),
+            activity.pairs.keys * 0,
         )
         row, masks = pd.factorize(np.append(0, mask))
         row, design = row[1:], ((masks[:, None] | 1) >> bits & 1).astype(float)
 
         def by_user(cells: np.ndarray) -> sparse.csr_array:
-            entries = np.ones(cells.sum()), (activity.cell_user[cells], row[cells])
+            entries = np.ones(cells.sum()), (activity.pairs.user[cells], row[cells])
             return sparse.csr_array(entries, shape=(len(activity.users), len(masks)))
 
-        hits, trials = by_user(activity.done), by_user(row > 0)
+        hits, trials = by_user(activity.pairs.done), by_user(row > 0)
         rest = len(activity.items) - trials.sum(axis=1)
         trials = sparse.hstack([sparse.csr_array(rest[:, None]), trials[:, 1:]], format="csr")
         precision = np.where(bits > 0, PRIOR_SD**-2, 1e-3)
@@ -114,18 +116,18 @@ class MainEffects(NamedTuple):
         return np.append(1, weights[1:].clip(-1, 1))
 
 
-def _precedes(activity: Activity, action: int) -> np.ndarray:
+def _precedes(activity: Interactions, action: int) -> np.ndarray:
     """The cells in which an action counts as a possible predictor."""
-    present = activity.counts[:, action] > 0
+    present = activity.pairs.counts[:, action] > 0
     if activity.time is None:
         return present
     # Dropping every late occurrence would make noise look negative: only pairs with a target
     # could lose it.
-    early, both = activity.first(action) <= activity.first(0), present & activity.done
+    early, both = activity.first(action) <= activity.first(0), present & activity.pairs.done
     return present & early if (both & early).sum() < FOLLOWER * both.sum() else present
 
 
-def _actions(activity: Activity, main: MainEffects) -> list[dict[str, Any]]:
+def _actions(activity: Interactions, main: MainEffects) -> list[dict[str, Any]]:
     rows = []
     for action in np.argsort(-main.effect[1:], kind="stable") + 1:
         pairs = main.trials @ main.design[:, action]
@@ -137,7 +139,7 @@ def _actions(activity: Activity, main: MainEffects) -> list[dict[str, Any]]:
     return rows
 
 
-def _combinations(activity: Activity, main: MainEffects) -> list[dict[str, Any]]:
+def _combinations(activity: Interactions, main: MainEffects) -> list[dict[str, Any]]:
     common = np.argsort(-main.trials[1:], kind="stable")[:COMBINATIONS] + 1
     by_use = np.argsort(-(main.trials @ main.design)[1:], kind="stable") + 1
     return [
@@ -150,8 +152,10 @@ def _combinations(activity: Activity, main: MainEffects) -> list[dict[str, Any]]
     ]
 
 
-def _orders(activity: Activity) -> list[dict[str, Any]]:
-    common = np.argsort(-(activity.counts[:, 1:] > 0).sum(axis=0), kind="stable")[:ORDERED] + 1
+def _orders(activity: Interactions) -> list[dict[str, Any]]:
+    common = (
+        np.argsort(-(activity.pairs.counts[:, 1:] > 0).sum(axis=0), kind="stable")[:ORDERED] + 1
+    )
     first = {action: activity.first(action) for action in (0, *common)}
     rows = []
     for a, b in permutations(common, 2):
@@ -175,22 +179,22 @@ def _wait(start: np.ndarray, stop: np.ndarray) -> float:
     return float(np.median(stop[followed] - start[followed])) if followed.any() else np.nan
 
 
-def _contrast(activity: Activity, group: np.ndarray, reference: np.ndarray) -> dict[str, Any]:
+def _contrast(activity: Interactions, group: np.ndarray, reference: np.ndarray) -> dict[str, Any]:
     """The log odds ratio of the target between two sets of cells, which may overlap."""
     odds, influence, independent = [], [], []
     for cells in group, reference:
-        hits, pairs = (cells & activity.done).sum(), cells.sum()
+        hits, pairs = (cells & activity.pairs.done).sum(), cells.sum()
         rate = (hits + 0.5) / (pairs + 1)
         information = (pairs + 1) * rate * (1 - rate)
         odds.append(np.log(rate / (1 - rate)))
-        influence.append(activity.by_user(cells * (activity.done - rate)) / information)
+        influence.append(activity.pairs.by_user(cells * (activity.pairs.done - rate)) / information)
         independent.append(1 / information)
     # With few pairs or no hit, users' spread says little, so the binomial variance is a floor.
     floor = independent[0] * (1 - (group & reference).sum() / reference.sum())
     variance = max(((influence[0] - influence[1]) ** 2).sum(), floor)
     return {
         "pairs": int(group.sum()),
-        "rate": activity.done[group].mean(),
+        "rate": activity.pairs.done[group].mean(),
         "effect": odds[0] - odds[1],
         "error": np.sqrt(variance),
     }

@@ -16,27 +16,22 @@ from numpy.typing import DTypeLike
 from scipy import sparse
 from scipy.linalg import get_blas_funcs
 from scipy.linalg.lapack import dtrtri
-from threadpoolctl import ThreadpoolController
 
-from seqrec.actions.base import Picks
-from seqrec.core.archive import Storable
-from seqrec.core.threads import in_threads
+from seqrec.core.threads import in_threads, one_blas_thread
+from seqrec.core.topk import Picks
 
 BLOCK = 2**20  # numbers held at once
 
-#: Work is threaded over rows. BLAS threads beneath would contend, and change the last bits.
-one_blas_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
-
 
 @dataclass(eq=False)
-class Factors(Storable):
+class Factors:
     """Item factors y. A user's factors x are solved from their history when needed."""
 
     items: np.ndarray
     regularization: float
 
     @classmethod
-    @one_blas_thread
+    @one_blas_thread()
     def fit(
         cls,
         preferences: sparse.csr_matrix,
@@ -74,7 +69,7 @@ class Factors(Storable):
         """The whitened item factors z."""
         return self._basis
 
-    @one_blas_thread
+    @one_blas_thread()
     def solve(self, preferences: sparse.csr_matrix) -> np.ndarray:
         """Each user's exact whitened factors.
 
@@ -102,9 +97,9 @@ class Factors(Storable):
         in_threads(work, len(batches), 16)
         return out
 
-    @one_blas_thread
-    def top(self, users: np.ndarray, barred: sparse.csr_matrix, k: int) -> Picks:
-        """The best items outside ``barred`` for each row of ``solve`` that is not zero."""
+    @one_blas_thread()
+    def top(self, users: np.ndarray, excluded: sparse.csr_matrix, k: int) -> Picks:
+        """The best items outside ``excluded`` for each row of ``solve`` that is not zero."""
         size, depth = len(self.items), max(1, int((len(self.items) / k) ** 0.5 / 2))
         basis, step = np.pad(self.basis, ((0, -size % depth), (0, 0))), max(BLOCK // size, 64)
         served = np.flatnonzero(users.any(axis=1))
@@ -112,7 +107,7 @@ class Factors(Storable):
 
         def best(rows: np.ndarray) -> Picks:
             scores = users[rows] @ basis.T
-            scores[barred[rows].nonzero()] = scores[:, size:] = -np.inf
+            scores[excluded[rows].nonzero()] = scores[:, size:] = -np.inf
             # The k best items lie in the k groups with the highest maxima, which are quick to find.
             groups = scores.reshape(len(rows), depth, -1).max(axis=1)
             item = _largest(groups, k)[..., None] + groups.shape[1] * np.arange(depth)
@@ -132,7 +127,7 @@ class Factors(Storable):
         return np.concatenate(dots)
 
     @cached_property
-    @one_blas_thread
+    @one_blas_thread()
     def _basis(self) -> np.ndarray:
         exact = self.items.astype(float)
         return self.items @ _whitening(exact.T @ exact, self.regularization, self.items.dtype)[1]

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from seqrec.actions.activity import Activity
+from seqrec.core.interactions import Interactions
 
 SPANS = np.array([4, 16, 64, 256, 1024])  # the log's length in half-lives, from slow to fast
 
@@ -21,23 +21,31 @@ Features = dict[str, np.ndarray]
 
 
 def of_items(
-    log: Activity, main: list[int], expected: np.ndarray, near: sparse.csr_array
+    log: Interactions, main: list[int], expected: np.ndarray, near: sparse.csr_array
 ) -> Features:
     """Popularity, and how often a touch leads to the target, for the item and those ``near`` it."""
-    present = log.counts > 0
+    present = log.pairs.counts > 0
     touched = present[:, 1:].sum(axis=1) > 0
     groups = {f"action {a}": present[:, a] for a in main}
-    counted = groups | {"target": log.done, "all": touched, "target alone": log.done & ~touched}
-    items = {f"popularity: {name}": _relative(log.by_item(on)) for name, on in counted.items()}
+    counted = groups | {
+        "target": log.pairs.done,
+        "all": touched,
+        "target alone": log.pairs.done & ~touched,
+    }
+    items = {
+        f"popularity: {name}": _relative(log.pairs.by_item(on)) for name, on in counted.items()
+    }
     for name, on in groups.items():
-        rate = ((on & log.done).sum() + 1) / (on.sum() + 2)
-        items[f"conversion: {name}"] = np.log(_lift(log.by_item, on & log.done, on * rate))
+        rate = ((on & log.pairs.done).sum() + 1) / (on.sum() + 2)
+        items[f"conversion: {name}"] = np.log(
+            _lift(log.pairs.by_item, on & log.pairs.done, on * rate)
+        )
 
     # An item is not to blame if its viewers rarely choose anything, so users' lifts are fitted too.
-    lift, expected, hit = np.ones(len(log.items)), expected * touched, log.done & touched
+    lift, expected, hit = np.ones(len(log.items)), expected * touched, log.pairs.done & touched
     for _ in range(3):
-        keen = _lift(log.by_user, hit, expected * lift[log.cell_item])
-        lift = _lift(log.by_item, hit, expected * keen[log.cell_user])
+        keen = _lift(log.pairs.by_user, hit, expected * lift[log.pairs.item])
+        lift = _lift(log.pairs.by_item, hit, expected * keen[log.pairs.user])
     mass = near.sum(axis=1, dtype=float)
     items["conversion: lift"] = np.log(lift)
     for name in "conversion: lift", "popularity: target", "popularity: all":
@@ -45,7 +53,7 @@ def of_items(
     return items | {"popularity: links": np.log(mass + 0.05)}
 
 
-def of_trends(log: Activity, end: float, half_lives: np.ndarray) -> Features:
+def of_trends(log: Interactions, end: float, half_lives: np.ndarray) -> Features:
     """Each item's recent events at several time scales, and its age."""
     ages, size, items = log.ages(end), len(log.items), {}
     for span, half_life in zip(SPANS, half_lives, strict=True):
@@ -57,48 +65,54 @@ def of_trends(log: Activity, end: float, half_lives: np.ndarray) -> Features:
     return items | {"trend: age": np.log1p(oldest / half_lives[-1])}
 
 
-def of_users(histories: Activity, main: list[int]) -> Features:
-    present = histories.counts > 0
-    users = {f"user: action {a}": np.log1p(histories.by_user(present[:, a])) for a in (0, *main)}
+def of_users(histories: Interactions, main: list[int]) -> Features:
+    present = histories.pairs.counts > 0
+    users = {
+        f"user: action {a}": np.log1p(histories.pairs.by_user(present[:, a])) for a in (0, *main)
+    }
     for a in main:
         hits, tries = (
-            histories.by_user(present[:, a] & histories.done),
-            histories.by_user(present[:, a]),
+            histories.pairs.by_user(present[:, a] & histories.pairs.done),
+            histories.pairs.by_user(present[:, a]),
         )
         users[f"user: action {a} converts"] = np.log((hits + 0.5) / (tries + 5))
     return users | {
-        "user: target alone": np.log1p(histories.by_user(present[:, 1:].sum(axis=1) == 0))
+        "user: target alone": np.log1p(histories.pairs.by_user(present[:, 1:].sum(axis=1) == 0))
     }
 
 
-def of_cells(histories: Activity, evidence: np.ndarray, promise: np.ndarray) -> Features:
+def of_cells(histories: Interactions, evidence: np.ndarray, promise: np.ndarray) -> Features:
     """What the user did on the item, and its share of the ``promise`` of all their open items."""
-    strength = histories.strength()
+    strength = histories.pairs.strength()
     cells = {f"own actions: action {a}": strength[:, a] for a in range(1, strength.shape[1])}
-    share = promise / (histories.by_user(promise * ~histories.done)[histories.cell_user] + 1e-9)
+    share = promise / (
+        histories.pairs.by_user(promise * ~histories.pairs.done)[histories.pairs.user] + 1e-9
+    )
     return cells | {
         "own actions: evidence": np.arcsinh(10 * evidence),
         "own actions: share": np.log(share + 1e-5),
     }
 
 
-def of_recency(histories: Activity, end: float, unit: float) -> tuple[Features, Features]:
+def of_recency(histories: Interactions, end: float, unit: float) -> tuple[Features, Features]:
     """For cells, how long ago and with which action they were left; for users, their pause.
 
     Ages well below ``unit`` count as alike, because a few cut-offs hardly ever catch one.
     """
-    ages, age = histories.ages(end), histories.cell_ages(end)
-    by_user = pd.Series(age).groupby(histories.cell_user)
+    ages, age = histories.ages(end), histories.pair_ages(end)
+    by_user = pd.Series(age).groupby(histories.pairs.user)
     pause = by_user.min().reindex(range(len(histories.users)), fill_value=0).to_numpy()
     later = by_user.rank(method="min").to_numpy()
     cells = {
         "recency: age": np.log1p(age / unit),
-        "recency: before the last action": np.log1p((age - pause[histories.cell_user]) / 60),
+        "recency: before the last action": np.log1p((age - pause[histories.pairs.user]) / 60),
         "recency: items since": np.log(later),
     }
-    last = ages == age[histories.cell]
+    last = ages == age[histories.pairs.of_event]
     for a in range(1, len(histories.actions)):
-        ended = np.bincount(histories.cell[last & (histories.action == a)], minlength=len(age))
+        ended = np.bincount(
+            histories.pairs.of_event[last & (histories.action == a)], minlength=len(age)
+        )
         cells[f"own actions: ended with {a}"] = ended > 0
     return cells, {"user: pause": np.log1p(pause / unit)}
 

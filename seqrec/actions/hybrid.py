@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from seqrec.actions import links
-from seqrec.actions.activity import Activity
-from seqrec.actions.base import Picks
 from seqrec.actions.effects import MainEffects
 from seqrec.actions.mining import Patterns
 from seqrec.actions.mmf import ALS
+from seqrec.core import similarity
+from seqrec.core.interactions import Interactions
+from seqrec.core.model import learned
+from seqrec.core.topk import Picks
 from seqrec.data.holdout import duration
 
 RELATED = 20  # untouched items that a user's actions may add to their data
@@ -57,60 +58,70 @@ class Hybrid(ALS):
     half_life: str = "7D"
     factorize: bool = True
 
+    patterns_: Patterns = learned("patterns")
+    links_: sparse.csr_array | None = learned("links")
+    unit_: float = learned("unit")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        duration("half_life", self.half_life)
+
     def patterns(self) -> pd.DataFrame:
         """A row a mined pattern: its ``cases``, and the chance that the target still comes once
         nothing has happened on the item for the time that heads the column."""
         self._check_fitted()
         return self.patterns_.table(self.actions_)
 
-    def _fit(self, activity: Activity) -> None:
+    def _fit(self, activity: Interactions) -> None:
         self.patterns_ = Patterns.of(activity)
         super()._fit(activity)
 
-    def _weights(self, activity: Activity) -> np.ndarray:
+    def _weights(self, activity: Interactions) -> np.ndarray:
         return MainEffects.of(activity).weights()
 
-    def _learn_evidence(self, activity: Activity) -> None:
+    def _learn_evidence(self, activity: Interactions) -> None:
         super()._learn_evidence(activity)
-        self.links_: sparse.csr_array | None = None
+        self.links_ = None
         if self.across_items:
-            self.links_ = links.followed(activity, self._evidence(activity)) * self._rate(activity)
+            self.links_ = similarity.followed(activity, self._evidence(activity)) * self._rate(
+                activity
+            )
         chances = self._chances(activity).data
         self.unit_ = float(np.quantile(chances, 0.99)) if len(chances) else 1.0
 
-    def _rate(self, log: Activity) -> float:
+    def _rate(self, log: Interactions) -> float:
         """Targets for each unit of pull, from a rehearsal on the last fifth of the targets."""
         first = log.first(0)
-        cutoff = float(np.quantile(first[log.done], 0.8))
+        cutoff = float(np.quantile(first[log.pairs.done], 0.8))
         past = log.where(log.times("the hybrid model") < cutoff)
-        user, item, pull = self._pull(past, links.followed(past, self._evidence(past)), cutoff)
-        hits = np.append(log.done, False)[log.find(user, item)].sum()
+        user, item, pull = self._pull(past, similarity.followed(past, self._evidence(past)), cutoff)
+        hits = np.append(log.pairs.done, False)[log.pairs.find(user, item)].sum()
         return float((hits + 1) / (pull.sum() + 10))
 
-    def _pull(self, activity: Activity, graph: sparse.csr_array, end: float) -> Picks:
+    def _pull(self, activity: Interactions, graph: sparse.csr_array, end: float) -> Picks:
         half_life = duration("half_life", self.half_life).total_seconds()
-        fading = np.exp2(-activity.cell_ages(end) / half_life)
-        return links.reach(
-            activity, self._evidence(activity) * (fading + LEAST_PULL), graph, RELATED
+        fading = np.exp2(-activity.pair_ages(end) / half_life)
+        return similarity.top_untouched(
+            activity.pairs, self._evidence(activity) * (fading + LEAST_PULL), graph, RELATED
         )
 
-    def _chances(self, activity: Activity) -> sparse.csr_matrix:
+    def _chances(self, activity: Interactions) -> sparse.csr_matrix:
         """The mined chance of the target, on the items where it is not yet done."""
-        chances = activity.matrix(self.patterns_.estimate(activity) * ~activity.done)
+        chances = activity.pairs.matrix(self.patterns_.estimate(activity) * ~activity.pairs.done)
         if self.links_ is None:
             return chances
         user, item, pull = self._pull(activity, self.links_, self.patterns_.end)
         return chances + sparse.csr_matrix((-np.expm1(-pull), (user, item)), shape=chances.shape)
 
-    def _matrix(self, activity: Activity) -> sparse.csr_matrix:
+    def _matrix(self, activity: Interactions) -> sparse.csr_matrix:
         added = self._chances(activity) / self.unit_ * BOOST
         added.data = np.minimum(added.data, MOST)
-        matrix = (activity.matrix(self._evidence(activity)) + added).astype(np.float32)
+        matrix = (activity.pairs.matrix(self._evidence(activity)) + added).astype(np.float32)
         matrix.data = np.sign(matrix.data) + self.alpha * matrix.data  # p and c, as in MMF
         return matrix
 
-    def _rank(self, histories: Activity, barred: sparse.csr_matrix, k: int) -> Picks:
+    def _rank(self, histories: Interactions, excluded: sparse.csr_matrix, k: int) -> Picks:
         if self.factorize:
-            return super()._rank(histories, barred, k)
+            return super()._rank(histories, excluded, k)
         chances = self._chances(histories).tocoo()
-        return Picks(chances.row, chances.col, chances.data).outside(barred).best(k)
+        return Picks(chances.row, chances.col, chances.data).outside(excluded).best(k)

@@ -9,14 +9,17 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import expit
 
-from seqrec.actions.activity import Activity, History
-from seqrec.actions.base import ActionModel, Picks
+from seqrec.actions.base import ActionModel
+from seqrec.actions.coding import History
 from seqrec.actions.features import Features
 from seqrec.actions.lessons import lessons
 from seqrec.actions.ranker import Ranker
 from seqrec.actions.signals import Scales, Signals
 from seqrec.core.errors import MAX_K, check_count
+from seqrec.core.interactions import Interactions
+from seqrec.core.model import learned
 from seqrec.core.progress import progress
+from seqrec.core.topk import Picks
 
 CANDIDATES = 30  # untouched items from each of three sources, or k if that is more
 BLOCK = 250_000  # candidates described at once
@@ -49,6 +52,10 @@ class Learned(ActionModel):
 
     name: ClassVar[str] = "learned"
 
+    signals_: Signals = learned("signals")
+    features_: list[str] = learned("features")
+    rankers_: list[Ranker] = learned("rankers")
+
     def explain(
         self,
         history: History,
@@ -68,11 +75,11 @@ class Learned(ActionModel):
         """
         check_count("k", k, high=MAX_K)
         histories = self._histories(history, users)
-        barred = histories.matrix(histories.done | bool(untouched))
+        excluded = histories.pairs.matrix(histories.pairs.done | bool(untouched))
         groups = pd.Index([name.partition(":")[0] for name in self.features_])
         shown = groups.unique().drop("user")
         picks, parts = [], [np.empty((0, len(shown)))]
-        for best, touched, rows in self._best(histories, barred, k):
+        for best, touched, rows in self._best(histories, excluded, k):
             typical = np.stack([ranker.typical for ranker in self.rankers_])[touched.astype(int)]
             odds = self._odds(touched, rows)
             without = [np.where(groups == name, typical, rows).astype(np.float32) for name in shown]
@@ -90,10 +97,10 @@ class Learned(ActionModel):
         }
         return pd.DataFrame(table | dict(zip(shown, gains.T, strict=True)))
 
-    def _fit(self, activity: Activity) -> None:
+    def _fit(self, activity: Interactions) -> None:
         scales, rng = Scales.of(activity), np.random.default_rng(self.seed)
         self.signals_ = Signals.of(activity, scales, self.seed)
-        self.features_ = list(self.signals_.candidates(activity.select(np.arange(1)), 1)[1])
+        self.features_ = list(self.signals_.candidates(activity.take(np.arange(1)), 1)[1])
         rows, hit, touched, kept = _examples(activity, scales, len(self.features_), rng, self.seed)
         self.rankers_ = [
             Ranker.fit(
@@ -107,18 +114,18 @@ class Learned(ActionModel):
             for kind in (0, 1)
         ]
 
-    def _rank(self, histories: Activity, barred: sparse.csr_matrix, k: int) -> Picks:
-        return Picks.join(picks for picks, *_ in self._best(histories, barred, k))
+    def _rank(self, histories: Interactions, excluded: sparse.csr_matrix, k: int) -> Picks:
+        return Picks.join(picks for picks, *_ in self._best(histories, excluded, k))
 
     def _best(
-        self, histories: Activity, barred: sparse.csr_matrix, k: int
+        self, histories: Interactions, excluded: sparse.csr_matrix, k: int
     ) -> Iterator[tuple[Picks, np.ndarray, np.ndarray]]:
         """For each block of users: their lists, which picks are touched, and their features."""
         n = max(k, CANDIDATES)
         for start, block in progress(histories.blocks(3 * n, BLOCK), "recommending"):
             pairs, described = self.signals_.candidates(block, n)
             numbered = Picks(pairs.user + start, pairs.item, np.arange(len(pairs.user)))
-            user, item, at = numbered.outside(barred)
+            user, item, at = numbered.outside(excluded)
             touched, rows = pairs.score[at], _rows(described, at)
             _, row, odds = Picks(user, np.arange(len(at)), self._odds(touched, rows)).best(k)
             yield Picks(user[row], item[row], expit(odds)), touched[row], rows[row]
@@ -131,13 +138,13 @@ class Learned(ActionModel):
 
 
 def _examples(
-    log: Activity, scales: Scales, width: int, rng: np.random.Generator, seed: int
+    log: Interactions, scales: Scales, width: int, rng: np.random.Generator, seed: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Candidates' features, whether each is a hidden target and whether it was touched; and the
     share of the other untouched and touched candidates that is kept."""
     splits, size = lessons(log, rng), len(log.items)
-    asked = [np.unique(log.cell_user[lesson.hidden]) for lesson in splits]
-    still_open = log.by_user(~log.done)
+    asked = [np.unique(log.pairs.user[lesson.hidden]) for lesson in splits]
+    still_open = log.pairs.by_user(~log.pairs.done)
     offered = sum(
         (
             np.array([min(2 * CANDIDATES, size) * len(users), still_open[users].sum()])
@@ -152,10 +159,10 @@ def _examples(
     for lesson, users in progress(zip(splits, asked, strict=True), "learning", len(splits)):
         visible = log.where(lesson.visible)
         signals = Signals.of(visible, scales, seed)
-        for start, block in visible.select(users).blocks(3 * CANDIDATES, BLOCK):
+        for start, block in visible.take(users).blocks(3 * CANDIDATES, BLOCK):
             pairs, described = signals.candidates(block, CANDIDATES)
             keys = users[pairs.user + start] * size + pairs.item
-            hit = np.isin(keys, log.keys[lesson.hidden])
+            hit = np.isin(keys, log.pairs.keys[lesson.hidden])
             at = np.flatnonzero(hit | (rng.random(len(hit)) < kept[pairs.score.astype(int)]))
             parts.append((_rows(described, at), hit[at], pairs.score[at]))
     rows, hit, touched = map(np.concatenate, zip(*parts, strict=True))
@@ -166,7 +173,9 @@ def _rows(described: Features, at: np.ndarray) -> np.ndarray:
     return np.stack([values[at] for values in described.values()], dtype=np.float32).T.copy()
 
 
-def _did(histories: Activity, picks: Picks) -> list[str]:
-    counts = np.vstack([histories.counts, np.zeros(len(histories.actions))])
+def _did(histories: Interactions, picks: Picks) -> list[str]:
+    counts = np.vstack([histories.pairs.counts, np.zeros(len(histories.actions))])
     names = np.array(histories.actions)
-    return [", ".join(names[row]) for row in counts[histories.find(picks.user, picks.item)] > 0]
+    return [
+        ", ".join(names[row]) for row in counts[histories.pairs.find(picks.user, picks.item)] > 0
+    ]

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.special import expit
 
-from seqrec.actions.factors import one_blas_thread
+from seqrec.core.threads import one_blas_thread
 
 
-@one_blas_thread
+@one_blas_thread()
 def fit_logistic(
     design: np.ndarray,
     hits: np.ndarray,

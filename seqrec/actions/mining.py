@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from seqrec.actions.activity import Activity
-from seqrec.core.archive import Storable
+from seqrec.core.interactions import Interactions
 
 GAPS = {"within a minute": 0, "within an hour": 60, "later": 3_600}  # from so many seconds
 WAITS = {
@@ -32,11 +31,13 @@ class Steps(NamedTuple):
     next: np.ndarray  # seconds until the cell's next event, or infinity
 
     @classmethod
-    def of(cls, activity: Activity) -> "Steps":
+    def of(cls, activity: Interactions) -> "Steps":
         time = np.zeros(len(activity.user)) if activity.time is None else activity.time
-        order = np.lexsort((time, activity.cell))  # stable: simultaneous events keep file order
+        order = np.lexsort(
+            (time, activity.pairs.of_event)
+        )  # stable: simultaneous events keep file order
         order = order[activity.action[order] >= 0]
-        cell, action, time = activity.cell[order], activity.action[order], time[order]
+        cell, action, time = activity.pairs.of_event[order], activity.action[order], time[order]
         gap = np.where(np.diff(cell, prepend=-1) == 0, np.diff(time, prepend=0), np.inf)
         before = np.where(np.isfinite(gap), np.roll(action, 1), 0)
         pace = np.searchsorted(list(GAPS.values()), np.where(before > 0, gap, 0), "right") - 1
@@ -46,7 +47,7 @@ class Steps(NamedTuple):
 
 
 @dataclass(eq=False)
-class Patterns(Storable):
+class Patterns:
     """For each pattern and wait: the ``cases`` in which nothing else had happened on the item by
     then, and the ``chance`` that the target still came."""
 
@@ -55,7 +56,7 @@ class Patterns(Storable):
     end: float
 
     @classmethod
-    def of(cls, log: Activity) -> "Patterns":
+    def of(cls, log: Interactions) -> "Patterns":
         time, steps = log.times("the hybrid model"), Steps.of(log)
         quiet = np.minimum(steps.next, time.max() - time[steps.event])
         wait = np.searchsorted(list(WAITS.values()), quiet, "right") - 1
@@ -65,21 +66,21 @@ class Patterns(Storable):
             ended = np.bincount(steps.pattern * len(WAITS) + wait, weights, np.prod(shape))
             return ended.reshape(shape)[..., ::-1].cumsum(axis=2)[..., ::-1]
 
-        cases, hits = reaching(None), reaching(log.done[log.cell[steps.event]])
-        chance = np.full(1, (log.done.sum() + 1) / (len(log.keys) + 2))
+        cases, hits = reaching(None), reaching(log.pairs.done[log.pairs.of_event[steps.event]])
+        chance = np.full(1, (log.pairs.done.sum() + 1) / (len(log.pairs) + 2))
         for pooled in (0, 1), (1,), ():  # by wait; then by last action too; then by whole pattern
             totals = [counts.sum(axis=pooled, keepdims=True) for counts in (hits, cases)]
             strength = SHRINK if pooled != (0, 1) else 1
             chance = (totals[0] + strength * chance) / (totals[1] + strength)
         return cls(cases.reshape(-1, len(WAITS)), chance.reshape(-1, len(WAITS)), float(time.max()))
 
-    def estimate(self, histories: Activity) -> np.ndarray:
+    def estimate(self, histories: Interactions) -> np.ndarray:
         """The chance of the target in each cell, by how it was left; 1 where it is done."""
-        steps, chance = Steps.of(histories), histories.done.astype(float)
+        steps, chance = Steps.of(histories), histories.pairs.done.astype(float)
         last = np.isinf(steps.next)
         event = steps.event[last]
         wait = np.searchsorted(list(WAITS.values()), histories.ages(self.end)[event], "right") - 1
-        chance[histories.cell[event]] = self.chance[steps.pattern[last], wait]
+        chance[histories.pairs.of_event[event]] = self.chance[steps.pattern[last], wait]
         return chance
 
     def table(self, actions: list[str]) -> pd.DataFrame:

@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from seqrec.actions.activity import Activity
-from seqrec.actions.base import ActionModel, Picks
+from seqrec.actions.base import ActionModel
 from seqrec.actions.effects import MainEffects
 from seqrec.actions.factors import Factors
 from seqrec.core.errors import SeqrecError, check_choice, check_count
+from seqrec.core.interactions import Interactions
+from seqrec.core.model import learned
+from seqrec.core.topk import Picks
 
 MAX_FACTORS = 2_048
 
@@ -44,6 +46,19 @@ class ALS(ActionModel):
     iterations: int = 15
     alpha: float = 40.0
 
+    weights_: dict[str, float] = learned("weights")
+    interest_: np.ndarray = learned("interest")
+    factors_: Factors = learned("factors")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_count("factors", self.factors, high=MAX_FACTORS)
+        check_count("iterations", self.iterations)
+        for name in "regularization", "alpha":
+            value = getattr(self, name)
+            if not (_finite(value) and value > 0) and (name, value) != ("regularization", None):
+                raise SeqrecError(f"{name} must be a number above 0, not {value!r}")
+
     def preferences(self, log: pd.DataFrame) -> pd.DataFrame:
         """The indicator ``p`` and confidence ``c`` that the fitted model gives a log's pairs.
 
@@ -54,40 +69,34 @@ class ALS(ActionModel):
         pairs = {"user_id": activity.users[cells.row], "item_id": activity.items[cells.col]}
         return pd.DataFrame(pairs | {"p": (cells.data > 0).astype(int), "c": np.abs(cells.data)})
 
-    def _fit(self, activity: Activity) -> None:
-        check_count("factors", self.factors, high=MAX_FACTORS)
-        check_count("iterations", self.iterations)
-        for name in "regularization", "alpha":
-            value = getattr(self, name)
-            if not (_finite(value) and value > 0) and (name, value) != ("regularization", None):
-                raise SeqrecError(f"{name} must be a number above 0, not {value!r}")
+    def _fit(self, activity: Interactions) -> None:
         self._learn_evidence(activity)
-        self.interest_ = activity.by_item(self._evidence(activity) > 0) / len(activity.users)
+        self.interest_ = activity.pairs.by_item(self._evidence(activity) > 0) / len(activity.users)
         matrix = self._matrix(activity)
-        done = activity.cell_user[activity.done], activity.cell_item[activity.done]
+        done = activity.pairs.user[activity.pairs.done], activity.pairs.item[activity.pairs.done]
         regularization = self.regularization or max(1.0, float(np.abs(matrix[done]).mean()))
         self.factors_ = Factors.fit(
             matrix, self.factors, regularization, self.iterations, self.seed
         )
 
-    def _learn_evidence(self, activity: Activity) -> None:
+    def _learn_evidence(self, activity: Interactions) -> None:
         self.weights_ = dict(zip(activity.actions, self._weights(activity).tolist(), strict=True))
 
-    def _weights(self, activity: Activity) -> np.ndarray:
+    def _weights(self, activity: Interactions) -> np.ndarray:
         return np.eye(len(activity.actions))[0]
 
-    def _evidence(self, activity: Activity) -> np.ndarray:
+    def _evidence(self, activity: Interactions) -> np.ndarray:
         return weigh(activity, np.array(list(self.weights_.values())))
 
-    def _indicator_and_confidence(self, activity: Activity) -> tuple[np.ndarray, np.ndarray]:
+    def _indicator_and_confidence(self, activity: Interactions) -> tuple[np.ndarray, np.ndarray]:
         evidence = self._evidence(activity)
-        return activity.done | (evidence > 0), 1 + self.alpha * np.abs(evidence)
+        return activity.pairs.done | (evidence > 0), 1 + self.alpha * np.abs(evidence)
 
-    def _matrix(self, activity: Activity) -> sparse.csr_matrix:
+    def _matrix(self, activity: Interactions) -> sparse.csr_matrix:
         return preference_matrix(activity, *self._indicator_and_confidence(activity))
 
-    def _rank(self, histories: Activity, barred: sparse.csr_matrix, k: int) -> Picks:
-        return self.factors_.top(self.factors_.solve(self._matrix(histories)), barred, k)
+    def _rank(self, histories: Interactions, excluded: sparse.csr_matrix, k: int) -> Picks:
+        return self.factors_.top(self.factors_.solve(self._matrix(histories)), excluded, k)
 
 
 @dataclass(eq=False)
@@ -141,7 +150,7 @@ class MMF(ALS):
             )
         super().save(path)
 
-    def _weights(self, activity: Activity) -> np.ndarray:
+    def _weights(self, activity: Interactions) -> np.ndarray:
         if self.weights is None:
             return MainEffects.of(activity).weights()
         if not isinstance(self.weights, Mapping) or not all(map(_finite, self.weights.values())):
@@ -152,7 +161,7 @@ class MMF(ALS):
             weights[activity.actions.index(str(action))] = weight
         return weights
 
-    def _indicator_and_confidence(self, activity: Activity) -> tuple[np.ndarray, np.ndarray]:
+    def _indicator_and_confidence(self, activity: Interactions) -> tuple[np.ndarray, np.ndarray]:
         p, c = super()._indicator_and_confidence(activity)
         if self.indicator is not None:
             p = _call("indicator", self.indicator, activity)
@@ -165,27 +174,29 @@ class MMF(ALS):
         return p > 0, c
 
 
-def weigh(activity: Activity, weights: np.ndarray) -> np.ndarray:
+def weigh(activity: Interactions, weights: np.ndarray) -> np.ndarray:
     """The signed evidence of each cell. Once the target is done, nothing counts against it."""
-    strength = activity.strength()
+    strength = activity.pairs.strength()
     others = sum(
         weight * column for weight, column in zip(weights[1:], strength.T[1:], strict=True)
     )
-    return weights[0] * strength[:, 0] + np.where(activity.done, np.maximum(others, 0), others)
+    return weights[0] * strength[:, 0] + np.where(
+        activity.pairs.done, np.maximum(others, 0), others
+    )
 
 
-def preference_matrix(activity: Activity, p: np.ndarray, c: np.ndarray) -> sparse.csr_matrix:
+def preference_matrix(activity: Interactions, p: np.ndarray, c: np.ndarray) -> sparse.csr_matrix:
     """A p and c for each cell as implicit reads them. Cells that say nothing are left out."""
     c = np.maximum(c, np.finfo(np.float32).tiny)  # c = 0 must not become a missing cell, with c = 1
-    return activity.matrix(np.where(p, c, -c * (c != 1)))
+    return activity.pairs.matrix(np.where(p, c, -c * (c != 1)))
 
 
-def _call(name: str, function: CountFunction, activity: Activity) -> np.ndarray:
+def _call(name: str, function: CountFunction, activity: Interactions) -> np.ndarray:
     if not callable(function):
         raise SeqrecError(f"{name} must be a function of a DataFrame of action counts")
-    if not len(activity.keys):
+    if not len(activity.pairs):
         return np.empty(0)
-    counts = pd.DataFrame(activity.counts.astype(np.int64), columns=activity.actions)
+    counts = pd.DataFrame(activity.pairs.counts.astype(np.int64), columns=activity.actions)
     try:
         return np.broadcast_to(np.asarray(function(counts), float), len(counts))
     except (KeyError, AttributeError, TypeError, ValueError) as error:

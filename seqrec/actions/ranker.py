@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.ensemble import HistGradientBoostingClassifier
 
 from seqrec.actions.logistic import fit_logistic
-from seqrec.core.archive import Storable
-from seqrec.core.trees import Trees
+from seqrec.core.boosting import Trees, boost
 
 #: The weights before any data. With only a handful of target actions, they are the model.
 COMMON_SENSE = {
@@ -27,7 +25,7 @@ TREES_FROM, TREES_HALF = 200, 1_500  # positive examples at which trees start, a
 
 
 @dataclass(eq=False)
-class Ranker(Storable):
+class Ranker:
     """Log-odds for one kind of candidate."""
 
     typical: np.ndarray  # the mean of each feature
@@ -61,18 +59,18 @@ class Ranker(Storable):
         intercept = float(fitted[-1] - (weights * typical).sum())
         ranker = cls(typical, weights, intercept, None, 0.0, float(np.log(kept)))
         if (examples := min(hit.sum(), (~hit).sum())) >= TREES_FROM:
-            booster = HistGradientBoostingClassifier(
+            ranker.trees = boost(
+                "log_loss",
+                ranker._with_linear(rows),
+                hit,
                 max_iter=int(np.clip(np.sqrt(examples), 50, 200)),
                 learning_rate=0.08 if examples < 10_000 else 0.06,
                 max_depth=6 if examples > 5_000 else 4,
                 min_samples_leaf=100,
                 l2_regularization=10,
                 max_features=0.3,
-                max_bins=63,
-                early_stopping=False,
                 random_state=seed,
             )
-            ranker.trees = Trees.of(booster.fit(ranker._with_linear(rows), hit))
             ranker.trust = float(examples / (examples + TREES_HALF))
         return ranker
 

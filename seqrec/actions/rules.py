@@ -6,8 +6,10 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from seqrec.actions.activity import Activity
-from seqrec.actions.base import ActionModel, Picks, first_free
+from seqrec.actions.base import ActionModel
+from seqrec.core.interactions import Interactions
+from seqrec.core.model import learned
+from seqrec.core.topk import Picks, first_free
 from seqrec.data.holdout import duration
 
 
@@ -26,14 +28,20 @@ class Trending(ActionModel):
     needs_times: ClassVar[bool] = True
     window: str = "3D"
 
-    def _fit(self, activity: Activity) -> None:
+    recent_: np.ndarray = learned("recent")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        duration("window", self.window)
+
+    def _fit(self, activity: Interactions) -> None:
         time = activity.times("the trending rule")
         recent = time >= time.max() - duration("window", self.window).total_seconds()
         self.recent_ = np.bincount(activity.item[recent], minlength=len(activity.items))
 
-    def _rank(self, histories: Activity, barred: sparse.csr_matrix, k: int) -> Picks:
+    def _rank(self, histories: Interactions, excluded: sparse.csr_matrix, k: int) -> Picks:
         order = self.popular_[np.argsort(-self.recent_[self.popular_], kind="stable")]
-        return first_free(order[self.recent_[order] > 0], self.recent_, barred, k)
+        return first_free(order[self.recent_[order] > 0], self.recent_, excluded, k)
 
 
 @dataclass(eq=False)
@@ -43,6 +51,6 @@ class OwnItems(ActionModel):
 
     name: ClassVar[str] = "own"
 
-    def _rank(self, histories: Activity, barred: sparse.csr_matrix, k: int) -> Picks:
-        score = (histories.counts > 0).sum(axis=1) + self.share_[histories.cell_item]
-        return Picks(histories.cell_user, histories.cell_item, score).outside(barred).best(k)
+    def _rank(self, histories: Interactions, excluded: sparse.csr_matrix, k: int) -> Picks:
+        score = (histories.pairs.counts > 0).sum(axis=1) + self.share_[histories.pairs.item]
+        return Picks(histories.pairs.user, histories.pairs.item, score).outside(excluded).best(k)

@@ -1,17 +1,20 @@
-"""The file format of saved models: a zip of one JSON description and plain NumPy arrays.
+"""The file format: a zip of one JSON description and named NumPy arrays.
 
-In the description, a value that JSON cannot hold exactly is ``[tag, ...]``. Opening a file imports
-and calls nothing that the file names: a class is looked up among the :class:`Storable` ones that
-the program has already defined, and only its attributes are filled in.
+It stands in for pickle, because opening a file must run nothing that the file names, and because
+ids must keep their exact types. In the description, a value that JSON cannot hold exactly is
+``[tag, ...]``.
 """
 
 import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
-from zipfile import BadZipFile, ZipFile, ZipInfo
+from zipfile import ZipFile, ZipInfo
 
 import numpy as np
 import pandas as pd
@@ -20,9 +23,9 @@ from scipy import sparse
 from seqrec.core.errors import SeqrecError
 from seqrec.core.files import replacing
 
-VERSION = 1
+VERSION = 2
 _DESCRIPTION = "seqrec.json"
-_CLASSES: dict[str, type] = {}
+_LONGEST_KEY = 40  # a longer key is data, and does not become part of an array's name
 # Kinds of ids and settings that survive as text: tag -> (type, to text, from text).
 _AS_TEXT: dict[str, tuple[type, Any, Any]] = {
     "bytes": (bytes, bytes.hex, bytes.fromhex),
@@ -35,33 +38,39 @@ _AS_TEXT: dict[str, tuple[type, Any, Any]] = {
 }
 
 
-class Storable:
-    """An object that an archive may hold. Attributes that start with ``_`` are not saved."""
+class Record(NamedTuple):
+    """A model as its file holds it."""
 
-    def __init_subclass__(cls) -> None:
-        _CLASSES[_class_name(cls)] = cls
-
-
-def _class_name(cls: type) -> str:
-    """``sequences.Popular``, say, so that a class may move between the files of its package."""
-    top, _, rest = cls.__module__.partition(".")
-    return f"{rest.partition('.')[0] if top == 'seqrec' else 'custom'}.{cls.__name__}"
+    family: str
+    model: str
+    own_class: str | None  # a user's class is found by this name; ours by ``model``
+    settings: dict[str, Any]
+    learned: dict[str, Any]
+    attributes: dict[str, Any]  # whatever else a user's class keeps on itself
 
 
-def write_archive(root: Storable, path: str | Path) -> None:
-    """Save ``root`` and all that it holds, whole or not at all."""
+def write_archive(content: Record | dict[str, Any], path: str | Path) -> None:
+    """Save a model's record, or any named values, whole or not at all."""
+    named = content._asdict() if isinstance(content, Record) else content
     with replacing(path) as scratch, ZipFile(scratch, "w") as archive:
-        writer = _Writer(archive)
-        description = {"version": VERSION, "root": writer.encode(root), "shared": writer.shared}
+        described = _Writer(archive).encode(named)
+        description = {"version": VERSION, "sha256": _checksum(described), "content": described}
         archive.writestr(ZipInfo(_DESCRIPTION), json.dumps(description))
 
 
-def read_archive(path: str | Path) -> Any:
-    """What :func:`write_archive` saved."""
+def read_archive(path: str | Path) -> dict[str, Any]:
+    """The named values that :func:`write_archive` saved."""
+    with opened(path) as (archive, description):
+        return Reader(archive).content(description)
+
+
+@contextmanager
+def opened(path: str | Path) -> Iterator[tuple[ZipFile, dict[str, Any]]]:
+    """The zip and its description. Whatever goes wrong inside the block is the file's fault."""
     if not Path(path).is_file():
         raise SeqrecError(f"there is no saved model at {path}: make one with `seqrec fit`")
+    foreign = SeqrecError(f"{path} is not a seqrec model: make one with `seqrec fit`")
     with Path(path).open("rb") as file:
-        foreign = SeqrecError(f"{path} is not a seqrec model: make one with `seqrec fit`")
         if not b"PK".startswith(file.read(2)):
             raise foreign
         try:
@@ -74,47 +83,41 @@ def read_archive(path: str | Path) -> Any:
                         f"{path} is too new: it has format version {description['version']} and "
                         f"this seqrec reads up to {VERSION}; upgrade seqrec"
                     )
-                return _Reader(archive, description["shared"]).decode(description["root"])
+                yield archive, description
         except SeqrecError:
             raise
-        except (BadZipFile, EOFError, OSError, RuntimeError, LookupError, TypeError, ValueError):
-            raise SeqrecError(f"{path} is cut short or damaged: copy or fit it again") from None
+        except MemoryError:
+            raise SeqrecError(f"{path} is damaged, or too large for this machine") from None
+        except Exception as error:  # zipfile, json and NumPy each fail in several ways
+            raise SeqrecError(f"{path} is cut short or damaged: copy or fit it again") from error
+
+
+def _checksum(described: Any) -> str:
+    """The zip's own checksums would not show a description that was edited and zipped again."""
+    return sha256(json.dumps(described).encode()).hexdigest()
 
 
 class _Writer:
     def __init__(self, archive: ZipFile) -> None:
         self.archive = archive
-        self.shared: list[Any] = []
-        self.seen: dict[int, tuple[int, Any]] = {}  # holding the value keeps its id unique
+        self.written: dict[int, tuple[str, np.ndarray]] = {}  # holding it keeps an array's id
+        self.names: set[str] = set()
+        self.trail: list[str] = []  # the keys that lead to the value at hand
 
     def encode(self, value: Any) -> Any:
-        if not isinstance(value, Storable | np.ndarray | pd.Index):
-            return self.describe(value)
-        if id(value) not in self.seen:  # models share their corpus, which is saved once
-            self.shared.append(self.describe(value))
-            self.seen[id(value)] = len(self.shared) - 1, value
-        return ["shared", self.seen[id(value)][0]]
-
-    def describe(self, value: Any) -> Any:
         if isinstance(value, np.number | np.bool_ | np.datetime64):
-            return ["scalar", self.describe(np.asarray(value))]
+            return ["scalar", self.encode(np.asarray(value))]
         if value is None or isinstance(value, int | float | str):
             return value
-        for kind in list, tuple:
-            if type(value) is kind:
-                return [kind.__name__, *map(self.encode, value)]
+        if type(value) in (list, tuple):
+            return [type(value).__name__, *map(self.encode, value)]
         if isinstance(value, dict):
-            return ["dict", *map(self.encode, value.items())]
+            return self.mapping(value)
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-            name = f"{len(self.archive.filelist)}.npy"
-            with self.archive.open(ZipInfo(name), "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, value, allow_pickle=False)
-            return ["array", name]
+            return ["array", self.array(value)]
         if isinstance(value, sparse.csr_array):
-            return [
-                "csr",
-                *map(self.encode, (value.data, value.indices, value.indptr, value.shape)),
-            ]
+            parts = value.data, value.indices, value.indptr, value.shape
+            return ["csr", *map(self.encode, parts)]
         if isinstance(value, pd.MultiIndex):
             return ["levels", self.encode(value.to_frame(index=False)), self.encode([*value.names])]
         if isinstance(value, pd.Index):
@@ -122,9 +125,8 @@ class _Writer:
         if isinstance(value, pd.DataFrame):
             columns = [self.column(column) for _, column in value.items()]
             return ["frame", self.encode(value.index), self.encode(value.columns), *columns]
-        if isinstance(value, Storable):
-            state = {name: part for name, part in vars(value).items() if not name.startswith("_")}
-            return ["object", _class_name(type(value)), self.encode(state)]
+        if hasattr(type(value), "_record"):  # a model inside another
+            return ["model", self.encode(value._record()._asdict())]
         for tag, (held, to_text, _) in _AS_TEXT.items():
             if isinstance(value, held):
                 return [tag, to_text(value)]
@@ -132,6 +134,29 @@ class _Writer:
             f"cannot save a model that holds a {type(value).__name__}: a saved model carries no "
             "code, only numbers, text, lists, dicts, numeric arrays and DataFrames"
         )
+
+    def mapping(self, values: dict[Any, Any]) -> Any:
+        """A JSON object if the keys are plain names, which then name the arrays beneath them."""
+        if not all(map(_is_name, values)):
+            return ["dict", *map(self.encode, values.items())]
+        described = {}
+        for key, value in values.items():
+            self.trail.append(key)
+            described[key] = self.encode(value)
+            self.trail.pop()
+        return described
+
+    def array(self, values: np.ndarray) -> str:
+        """Write an array, once, and return its name."""
+        if id(values) not in self.written:
+            name = stem = "/".join(self.trail)
+            if name in self.names:
+                name = f"{stem}.{len(self.names)}"
+            self.names.add(name)
+            with self.archive.open(ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, values, allow_pickle=False)
+            self.written[id(values)] = f"{name}.npy", values
+        return self.written[id(values)][0]
 
     def column(self, values: pd.Index | pd.Series) -> Any:
         dtype = values.dtype
@@ -144,19 +169,28 @@ class _Writer:
         return ["column", str(dtype), self.encode(cells.tolist())]
 
 
-class _Reader:
-    def __init__(self, archive: ZipFile, shared: list[Any]) -> None:
-        self.archive = archive
-        self.shared: list[Any] = []
-        for value in shared:  # each refers only to those before it
-            self.shared.append(self.decode(value))
+def _is_name(key: Any) -> bool:
+    return type(key) is str and key.isidentifier() and len(key) <= _LONGEST_KEY
+
+
+class Reader:
+    """Decodes a description. ``tags`` says what to make of the parts of any further tag."""
+
+    def __init__(self, archive: ZipFile, **tags: Callable[..., Any]) -> None:
+        self.archive, self.tags = archive, tags
+        self.arrays: dict[str, np.ndarray] = {}
+
+    def content(self, description: dict[str, Any]) -> dict[str, Any]:
+        if description["sha256"] != _checksum(description["content"]):
+            raise ValueError("the description has changed")
+        return self.decode(description["content"])
 
     def decode(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self.decode(part) for key, part in value.items()}
         if not isinstance(value, list):
             return value
         match [self.decode(part) for part in value]:
-            case ["shared", at]:
-                return self.shared[at]
             case ["list", *parts]:
                 return parts
             case ["tuple", *parts]:
@@ -166,8 +200,7 @@ class _Reader:
             case ["scalar", array]:
                 return array[()]
             case ["array", name]:
-                with self.archive.open(name) as member:
-                    return np.lib.format.read_array(member, allow_pickle=False)
+                return self.array(name)
             case ["csr", data, indices, indptr, shape]:
                 return sparse.csr_array((data, indices, indptr), shape=shape)
             case ["categories", codes, categories, ordered]:
@@ -182,15 +215,16 @@ class _Reader:
                 series = {at: pd.Series(c, dtype=c.dtype) for at, c in enumerate(columns)}
                 frame = pd.DataFrame(series, index=range(len(index)))
                 return frame.set_axis(index).set_axis(names, axis=1)
-            case ["object", name, state]:
-                if name not in _CLASSES:
-                    raise SeqrecError(
-                        f"the saved model needs the class {name.partition('.')[2]!r}, and a file "
-                        "carries no code: define or import the class before seqrec.load_model"
-                    )
-                restored: Any = object.__new__(_CLASSES[name])
-                vars(restored).update(state)
-                return restored
+            case [tag, *parts] if tag in self.tags:
+                return self.tags[tag](*parts)
             case [tag, text]:
                 return _AS_TEXT[tag][2](text)
         raise ValueError(value[:1])
+
+    def array(self, name: str) -> np.ndarray:
+        if name not in self.arrays:
+            with self.archive.open(name) as member:
+                self.arrays[name] = np.lib.format.read_array(member, allow_pickle=False)
+                if member.read(1):  # reading to the end also makes zipfile test its checksum
+                    raise ValueError(name)
+        return self.arrays[name]

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from seqrec.core.archive import Storable
 from seqrec.core.errors import MAX_LENGTH, SeqrecError
 from seqrec.core.ids import encode
 
@@ -25,8 +24,13 @@ def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
 
 
+def places_in_runs(groups: np.ndarray) -> np.ndarray:
+    """The place of each value among its equals, from 0. ``groups`` are codes in ascending order."""
+    return np.arange(len(groups)) - offsets_of(np.bincount(groups))[groups]
+
+
 @dataclass(eq=False)
-class Packed(Storable):
+class Packed:
     """Sequence ``i`` is ``codes[offsets[i]:offsets[i + 1]]`` (int32 codes, int64 offsets)."""
 
     codes: np.ndarray

@@ -1,12 +1,25 @@
 """Threads for compiled kernels that release the GIL."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
 from typing import TypeVar
 
 from numba import config
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
+_pools = cache(ThreadpoolController)  # finding the libraries takes longer than a small query
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For work that is threaded over rows. BLAS threads would contend, and change the last bits."""
+    import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the pools are listed)
+
+    with _pools().limit(limits=1, user_api="blas"):
+        yield
 
 
 def in_threads(work: Callable[[slice], T], size: int, grain: int) -> list[T]:

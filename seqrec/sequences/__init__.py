@@ -1,9 +1,6 @@
 """Models that recommend lists of sequences."""
 
-from dataclasses import replace
-from typing import Any
-
-from seqrec.core.errors import check_choice
+from seqrec.core import registry
 from seqrec.sequences.base import SequenceModel
 from seqrec.sequences.consensus import Consensus
 from seqrec.sequences.custom import CustomModel
@@ -13,20 +10,7 @@ from seqrec.sequences.markov import Markov
 from seqrec.sequences.rules import Popular, Random, Repeat
 from seqrec.sequences.tfidf import TfIdf
 
-MODELS: dict[str, type[SequenceModel]] = {
-    model.name: model
-    for model in (
-        Random,
-        Popular,
-        Repeat,
-        TfIdf,
-        SessionKNN,
-        Markov,
-        FastTextSeq,
-        FastTextMF,
-        Consensus,
-    )
-}
+MODELS: dict[str, type[SequenceModel]] = registry.models("sequences")
 
 
 def create(name: str, seed: int = 0) -> SequenceModel:
@@ -35,9 +19,7 @@ def create(name: str, seed: int = 0) -> SequenceModel:
     >>> create("random", seed=3), create("popular", seed=3)
     (Random(seed=3), Popular())
     """
-    check_choice("model", name, MODELS)
-    model: Any = MODELS[name]()
-    return replace(model, seed=seed) if hasattr(model, "seed") else model
+    return registry.create("sequences", name, seed=seed)
 
 
 __all__ = [

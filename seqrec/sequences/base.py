@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from seqrec.core.errors import MAX_K, SeqrecError, check_count
 from seqrec.core.ids import encode
-from seqrec.core.model import Model
+from seqrec.core.interactions import Interactions
+from seqrec.core.model import Model, learned
 from seqrec.core.packed import Packed, ranges
-from seqrec.sequences.profiles import Profiles
+from seqrec.core.topk import Picks
 
 
 class Lists(NamedTuple):
@@ -26,9 +27,15 @@ class Lists(NamedTuple):
 class SequenceModel(Model):
     """Subclasses write ``_fit`` and ``_rank``; this class speaks users' ids and fills lists up."""
 
-    def fit(self, sequences: pd.DataFrame | Profiles) -> Self:
+    family: ClassVar[str] = "sequences"
+
+    corpus_: Interactions = learned("corpus")
+    # The --gap and --min-length of `seqrec fit`, so that histories are later cut in the same way.
+    cutting_: dict[str, Any] | None = learned("cutting", default=None)
+
+    def fit(self, sequences: pd.DataFrame | Interactions) -> Self:
         """Learn from a table of sequences, as :func:`seqrec.sessionize` makes them."""
-        corpus = Profiles.of(sequences)
+        corpus = Interactions.of(sequences)
         if not len(corpus.sequences):
             raise SeqrecError("there is no sequence to learn from")
         self.corpus_ = corpus
@@ -36,7 +43,7 @@ class SequenceModel(Model):
         return self
 
     def recommend(
-        self, history: pd.DataFrame | Profiles, k: int = 10, users: Iterable[Any] | None = None
+        self, history: pd.DataFrame | Interactions, k: int = 10, users: Iterable[Any] | None = None
     ) -> pd.DataFrame:
         """Recommend ``k`` distinct sequences a user, or as many as exist.
 
@@ -63,7 +70,7 @@ class SequenceModel(Model):
     def _fit(self) -> None:
         """Learn from ``self.corpus_``."""
 
-    def _rank(self, histories: Profiles, k: int) -> Lists:
+    def _rank(self, histories: Interactions, k: int) -> Lists:
         """Item codes from ``len(self.corpus_.items)`` up are new, and a history may be empty."""
         raise NotImplementedError
 
@@ -73,19 +80,23 @@ class SequenceModel(Model):
         return False
 
     def _histories(
-        self, history: pd.DataFrame | Profiles, users: Iterable[Any] | None = None
-    ) -> Profiles:
+        self, history: pd.DataFrame | Interactions, users: Iterable[Any] | None = None
+    ) -> Interactions:
         self._check_fitted()
-        profiles = Profiles.of(history, self.corpus_.items)
+        profiles = Interactions.of(history, self.corpus_.items)
         return profiles if users is None else profiles.select(encode(pd.Series(list(users)))[1])
 
     def _words(self, words: np.ndarray, scores: np.ndarray) -> Lists:
-        """Lists from a (users, k) array of rows of ``corpus_.words``, with -1 for no pick."""
+        """Lists from a (users, k) array of rows of the lexicon, with -1 for no pick."""
         user, slot = np.nonzero(words >= 0)
-        return Lists(user, self.corpus_.words.take(words[user, slot]), scores[user, slot])
+        return Lists(user, self.corpus_.lexicon.words.take(words[user, slot]), scores[user, slot])
+
+    def _picked(self, picks: Picks) -> Lists:
+        """Lists from picks among the corpus's distinct sequences."""
+        return Lists(picks.user, self.corpus_.lexicon.words.take(picks.item), picks.score)
 
     def _table(
-        self, histories: Profiles, lists: Lists, k: int, notes: pd.DataFrame | None = None
+        self, histories: Interactions, lists: Lists, k: int, notes: pd.DataFrame | None = None
     ) -> pd.DataFrame:
         """The first ``k`` distinct sequences of each list, followed by popular ones.
 
@@ -97,28 +108,24 @@ class SequenceModel(Model):
         picks = lists.user, lists.sequences.fingerprints()
         have = np.bincount(lists.user[_first(barred, picks)[skip:]], minlength=n)
         tried = (k + np.bincount(barred[0], minlength=n)) * (have < k)
-        tried = np.minimum(tried, len(self.corpus_.words))
+        tried = np.minimum(tried, len(self.corpus_.lexicon.words))
         word = ranges(np.zeros_like(tried), tried)
-        popular = self.corpus_.words.take(np.arange(tried.max(initial=0)))
+        popular = self.corpus_.lexicon.words.take(np.arange(tried.max(initial=0)))
         fill = np.repeat(np.arange(n), tried), popular.fingerprints()[word]
 
         user = np.concatenate([lists.user, fill[0]])
         at = np.flatnonzero(_first(barred, picks, fill)[skip:])
         at = at[np.argsort(user[at], kind="stable")]
         rank = np.arange(len(at)) - np.searchsorted(user[at], user[at]) + 1
-        at, rank = at[rank <= k], rank[rank <= k]
+        at = at[rank <= k]
         row = np.concatenate([np.arange(made), made + word])[at]
-        shares = np.bincount(self.corpus_.word)[: len(popular)] / len(self.corpus_.word)
-        sequences = Packed.join([lists.sequences, popular]).take(row).unpack(histories.items)
-        table = pd.DataFrame(
-            {
-                "user_id": histories.users[user[at]],
-                "rank": rank,
-                "sequence": np.fromiter(sequences, object, len(row)),
-                "score": np.concatenate([lists.score, shares])[row],
-                "source": pd.Index([self.name, "popular"])[(row >= made).astype(int)],
-            }
+        shares = np.bincount(self.corpus_.lexicon.word)[: len(popular)] / len(
+            self.corpus_.lexicon.word
         )
+        sequences = Packed.join([lists.sequences, popular]).take(row).unpack(histories.items)
+        score = np.concatenate([lists.score, shares])[row]
+        column = np.fromiter(sequences, object, len(row))
+        table = self._lists(histories.users, user[at], score, row < made, sequence=column)
         return table if notes is None else table.join(notes.reindex(row).set_axis(table.index))
 
 

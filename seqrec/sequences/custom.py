@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice, pairwise
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from seqrec.core.errors import SeqrecError
+from seqrec.core.interactions import Interactions
 from seqrec.core.packed import pack
 from seqrec.sequences.base import Lists, SequenceModel
-from seqrec.sequences.profiles import Profiles
 
 History = list[tuple[Any, ...]]
 
@@ -31,8 +31,6 @@ class CustomModel(SequenceModel):
     [[('b', 'a'), 'backwards'], [('a', 'b'), 'popular']]
     """
 
-    name: ClassVar[str] = "custom"
-
     def learn(self, histories: list[History]) -> None:
         """Learn from each user's sequences, oldest first."""
 
@@ -43,7 +41,7 @@ class CustomModel(SequenceModel):
     def _fit(self) -> None:
         self.learn(_unpack(self.corpus_))
 
-    def _rank(self, histories: Profiles, k: int) -> Lists:
+    def _rank(self, histories: Interactions, k: int) -> Lists:
         picks = [
             (user, sequence, score)
             for user, history in enumerate(_unpack(histories))
@@ -58,6 +56,6 @@ class CustomModel(SequenceModel):
         return Lists(np.array(users, int), packed, np.array(scores, float))
 
 
-def _unpack(profiles: Profiles) -> list[History]:
+def _unpack(profiles: Interactions) -> list[History]:
     sequences = profiles.sequences.unpack(profiles.items)
     return [sequences[start:stop] for start, stop in pairwise(profiles.bounds)]

@@ -17,13 +17,12 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-from seqrec.core.archive import Storable
 from seqrec.core.errors import SeqrecError
+from seqrec.core.interactions import Interactions
 from seqrec.core.packed import Packed, offsets_of
 from seqrec.core.progress import progress
+from seqrec.sequences.nearest import unit
 from seqrec.sequences.ngrams import NGrams
-from seqrec.sequences.profiles import Profiles
-from seqrec.sequences.search import unit
 
 if TYPE_CHECKING:
     from seqrec.sequences.fasttext import FastTextSeq
@@ -34,7 +33,7 @@ _ALPHA, _MIN_ALPHA, _NEGATIVE, _NOISE_POWER = 0.025, 0.0001, 5, 0.75  # gensim's
 
 
 @dataclass(eq=False)
-class Embedding(Storable):
+class Embedding:
     """Unit ``vectors`` of the vocabulary, and the ``updates`` of each group of n-grams."""
 
     ngrams: NGrams
@@ -52,12 +51,12 @@ class Embedding(Storable):
         return unit(vectors)
 
 
-def train(corpus: Profiles, settings: "FastTextSeq") -> Embedding:
+def train(corpus: Interactions, settings: "FastTextSeq") -> Embedding:
     """Algorithm 1. The vocabulary is the sequences that occur ``min_count`` times or more."""
-    counts = np.bincount(corpus.word)
+    counts = np.bincount(corpus.lexicon.word)
     counts = counts[counts >= settings.min_count]  # a prefix: words are sorted by their count
     size, dim = len(counts), settings.dim
-    words = corpus.words.take(np.arange(size))
+    words = corpus.lexicon.words.take(np.arange(size))
     ngrams = NGrams.of(corpus, size, settings.min_n, settings.max_n, settings.max_ngrams)
     groups = int(ngrams.group.max(initial=-1)) + 1
     if (groups + size) * dim >= 2**32:
@@ -102,7 +101,7 @@ def _rates(members: Packed, group: np.ndarray, rows: int, lengths: np.ndarray) -
 
 
 def _descend(
-    corpus: Profiles,
+    corpus: Interactions,
     counts: np.ndarray,
     members: Packed,
     vectors: np.ndarray,
@@ -153,13 +152,15 @@ def _descend(
         train_batch_any(model, batch, _ALPHA - (_ALPHA - _MIN_ALPHA) * share, *work)
 
 
-def _batches(corpus: Profiles) -> Iterator[list[list[int]]]:
+def _batches(corpus: Interactions) -> Iterator[list[list[int]]]:
     """Sentences, a user each, in batches that gensim reads whole. A longer one is cut up."""
     bounds = np.union1d(
         corpus.bounds,
-        np.flatnonzero((np.arange(len(corpus.word)) - corpus.bounds[corpus.owner]) % _BATCH == 0),
+        np.flatnonzero(
+            (np.arange(len(corpus.lexicon.word)) - corpus.bounds[corpus.owner]) % _BATCH == 0
+        ),
     )
-    words, first = corpus.word.tolist(), 0
+    words, first = corpus.lexicon.word.tolist(), 0
     while first < len(bounds) - 1:
         last = int(np.searchsorted(bounds, bounds[first] + _BATCH, side="right")) - 1
         yield [words[start:stop] for start, stop in pairwise(bounds[first : last + 1].tolist())]

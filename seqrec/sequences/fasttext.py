@@ -13,12 +13,14 @@ from threadpoolctl import threadpool_limits
 
 from seqrec.core.errors import MAX_K, SeqrecError, check_count
 from seqrec.core.ids import locate
+from seqrec.core.interactions import Interactions
+from seqrec.core.model import learned
 from seqrec.core.packed import Packed, pack
+from seqrec.core.topk import largest_products
 from seqrec.sequences.base import Lists, SequenceModel
-from seqrec.sequences.embedding import train
+from seqrec.sequences.embedding import Embedding, train
+from seqrec.sequences.nearest import nearest, unit
 from seqrec.sequences.ngrams import MAX_NGRAMS, check_orders
-from seqrec.sequences.profiles import Profiles
-from seqrec.sequences.search import largest_products, nearest, unit
 
 MAX_DIM = 4_096
 
@@ -77,23 +79,23 @@ class FastTextSeq(SequenceModel):
     max_ngrams: int = MAX_NGRAMS
     seed: int = 0
 
+    embedding_: Embedding = learned("embedding")
+
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_count("dim", self.dim, high=MAX_DIM)
         check_orders(self.min_n, self.max_n, self.max_ngrams)
         check_count("min_count", self.min_count)
         check_count("epochs", self.epochs, low=0, high=10_000)
         check_count("window", self.window, high=10_000)
         check_count("neighbours", self.neighbours, low=0, high=MAX_K)
-        check_count("seed", self.seed, low=0, high=2**32 - 1)
         _check_share("sample", self.sample)
-        if self.sg not in (False, True):
-            raise SeqrecError(f"sg must be True (skip-gram) or False (CBOW), not {self.sg!r}")
 
     @property
     def vocabulary(self) -> list[tuple[Any, ...]]:
         """The sequences that were trained on and can be recommended, most frequent first."""
         self._check_fitted()
-        words = self.corpus_.words.take(np.arange(len(self._candidates)))
+        words = self.corpus_.lexicon.words.take(np.arange(len(self._candidates)))
         return words.unpack(self.corpus_.items)
 
     def vectors(self, sequences: Collection[Sequence[Any]]) -> np.ndarray:
@@ -127,7 +129,7 @@ class FastTextSeq(SequenceModel):
         for cache in ("_candidates", "_members"):
             vars(self).pop(cache, None)
 
-    def _rank(self, histories: Profiles, k: int) -> Lists:
+    def _rank(self, histories: Interactions, k: int) -> Lists:
         return (self._proposals if self.neighbours else self._nearest_sequences)(histories, k)
 
     @property
@@ -145,31 +147,33 @@ class FastTextSeq(SequenceModel):
 
     def _vectors(self, sequences: Packed) -> np.ndarray:
         each = np.arange(len(sequences) + 1)
-        alone = Profiles(pd.Index(each[:-1]), self.corpus_.items, each, sequences, each[:-1])
+        alone = Interactions.of_sequences(
+            pd.Index(each[:-1]), self.corpus_.items, each, sequences, each[:-1]
+        )
         return self._queries(alone)
 
-    def _queries(self, histories: Profiles) -> np.ndarray:
+    def _queries(self, histories: Interactions) -> np.ndarray:
         """The direction of the mean of each user's vectors."""
-        size, word = len(self._candidates), self.corpus_.find(histories)
+        size, word = len(self._candidates), self.corpus_.lexicon.find(histories)
         unseen = np.flatnonzero((word < 0) | (word >= size))
         cells = np.ones(len(unseen), np.float32), (histories.owner[unseen], np.arange(len(unseen)))
         owners = sparse.csr_array(cells, shape=(len(histories.users), len(unseen)))
-        total = self.corpus_.word_counts(histories)[:, :size] @ self._candidates
+        total = self.corpus_.lexicon.counts(histories)[:, :size] @ self._candidates
         return unit(total + owners @ self._compose(histories.sequences.take(unseen)))
 
-    def _nearest_sequences(self, histories: Profiles, k: int) -> Lists:
-        own = self.corpus_.word_counts(histories)
+    def _nearest_sequences(self, histories: Interactions, k: int) -> Lists:
+        own = self.corpus_.lexicon.counts(histories)
         return self._words(*nearest(self._queries(histories), self._candidates, k, own))
 
     @cached_property
     def _members(self) -> tuple[np.ndarray, sparse.csr_array]:
         """The vectors of the corpus's users, and which sequences each of them has."""
-        return self._queries(self.corpus_), self.corpus_.word_counts(self.corpus_).sign()
+        return self._queries(self.corpus_), self.corpus_.lexicon.counts(self.corpus_).sign()
 
-    def _proposals(self, histories: Profiles, k: int) -> Lists:
+    def _proposals(self, histories: Interactions, k: int) -> Lists:
         """Each neighbour votes for their sequences, with the weight (1 + cosine) / 2."""
         members, theirs = self._members
-        own = self.corpus_.word_counts(histories).sign()
+        own = self.corpus_.lexicon.counts(histories).sign()
         near, cosine = nearest(self._queries(histories), members, self.neighbours + 1)
         useful = near >= 0
         for nth in range(near.shape[1]):  # the user may be in the corpus, with nothing new to say
@@ -178,7 +182,7 @@ class FastTextSeq(SequenceModel):
         user, slot = np.nonzero(useful & (useful.cumsum(axis=1) <= self.neighbours))
         cells = (1 + cosine[user, slot]).clip(0) / 2, (user, near[user, slot])
         votes = sparse.csr_array(cells, shape=(len(near), len(members)))
-        return self._words(*largest_products(votes, theirs, k, own))
+        return self._picked(largest_products(votes, theirs, k, own))
 
 
 @dataclass(eq=False)
@@ -200,6 +204,8 @@ class FastTextMF(FastTextSeq):
     name: ClassVar[str] = "fasttext_mf"
     factors: int = 64
     weight: float = 0.5
+
+    factors_: np.ndarray = learned("factors")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -232,7 +238,7 @@ class FastTextMF(FastTextSeq):
     @cached_property
     def _candidates(self) -> np.ndarray:
         vectors = self.embedding_.vectors
-        return self._join(vectors, self.corpus_.words.take(np.arange(len(vectors))))
+        return self._join(vectors, self.corpus_.lexicon.words.take(np.arange(len(vectors))))
 
     def _compose(self, sequences: Packed) -> np.ndarray:
         return self._join(super()._compose(sequences), sequences)

@@ -8,11 +8,11 @@ import numpy as np
 from scipy import sparse
 
 from seqrec.core.errors import check_count
+from seqrec.core.interactions import Interactions
 from seqrec.core.packed import ranges
+from seqrec.core.sparse import holds, lookup, matrix, normalized
+from seqrec.core.topk import largest, largest_products, postings
 from seqrec.sequences.base import Lists, SequenceModel
-from seqrec.sequences.profiles import Profiles
-from seqrec.sequences.search import largest_products
-from seqrec.sequences.sparse_rows import holds, largest, lookup, matrix, normalized, postings
 
 
 @dataclass(eq=False)
@@ -36,6 +36,7 @@ class SessionKNN(SequenceModel):
     sample: int = 1_000
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_count("neighbours", self.neighbours, high=10_000)
         check_count("sample", self.sample)
 
@@ -51,16 +52,14 @@ class SessionKNN(SequenceModel):
         held = holds(self.corpus_.sequences, len(self.corpus_.items))
         return held, postings(normalized(held, 2), self.corpus_.recency, self.sample)
 
-    def _rank(self, histories: Profiles, k: int) -> Lists:
+    def _rank(self, histories: Interactions, k: int) -> Lists:
         (held, index), owner = self._index, histories.owner
         rows = np.arange(len(owner))
         age = (histories.bounds[owner + 1] - 1 - rows).clip(0, 100)
         recent = matrix(0.8**age, owner, rows, (len(histories.users), len(rows)))
         queries = (recent @ holds(histories.sequences, len(histories.items)))[:, : held.shape[1]]
-        near, cosine = largest_products(largest(queries, 100), index, max(self.neighbours, k))
-        user, slot = np.nonzero(near >= 0)
-        row = near[user, slot]
-        votes = normalized(matrix(cosine[user, slot], user, row, (len(near), held.shape[0]))) @ held
+        user, row, cosine = largest_products(largest(queries, 100), index, max(self.neighbours, k))
+        votes = normalized(matrix(cosine, user, row, (len(histories.users), held.shape[0]))) @ held
         sizes = np.diff(held.indptr)[row]
         items = held.indices[ranges(held.indptr[row], sizes)]
         ballots = lookup(votes, np.repeat(user, sizes), items)

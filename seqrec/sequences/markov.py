@@ -8,10 +8,12 @@ import pandas as pd
 from scipy import sparse
 
 from seqrec.core.errors import check_count
+from seqrec.core.interactions import Interactions
+from seqrec.core.model import learned
 from seqrec.core.packed import Packed, ranges
+from seqrec.core.sparse import matrix, normalized
+from seqrec.core.topk import largest
 from seqrec.sequences.base import Lists, SequenceModel
-from seqrec.sequences.profiles import Profiles
-from seqrec.sequences.sparse_rows import largest, matrix, normalized
 
 
 @dataclass(eq=False)
@@ -30,7 +32,11 @@ class Markov(SequenceModel):
     name: ClassVar[str] = "markov"
     beam: int = 20
 
+    chain_: sparse.csr_array = learned("chain")
+    length_: int = learned("length")
+
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_count("beam", self.beam, high=1_000)
 
     def _fit(self) -> None:
@@ -40,7 +46,7 @@ class Markov(SequenceModel):
         self.chain_ = normalized(matrix(np.ones(len(step)), codes[step], codes[step + 1], (n, n)))
         self.length_ = min(int(np.median(sequences.lengths)), 64)
 
-    def _rank(self, histories: Profiles, k: int) -> Lists:
+    def _rank(self, histories: Interactions, k: int) -> Lists:
         past, width = histories.sequences, max(self.beam, k)
         events = pd.DataFrame({"user": histories.owner[past.rows], "item": past.codes})
         last = events[events["item"] < self.chain_.shape[0]].groupby("user")["item"].last()

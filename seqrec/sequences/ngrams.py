@@ -13,14 +13,13 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
-from seqrec.core.archive import Storable
 from seqrec.core.errors import MAX_NGRAM, check_count
+from seqrec.core.interactions import Interactions
 from seqrec.core.packed import Packed
-from seqrec.sequences.profiles import Profiles
 
 MAX_NGRAMS = 5_000_000
 _KEYS_AT_ONCE = 2_000_000
-_TABLES: "WeakKeyDictionary[Profiles, dict[tuple[int, ...], NGrams]]" = WeakKeyDictionary()
+_TABLES: "WeakKeyDictionary[Interactions, dict[tuple[int, ...], NGrams]]" = WeakKeyDictionary()
 
 
 def check_orders(min_n: int, max_n: int, max_ngrams: int) -> None:
@@ -30,7 +29,7 @@ def check_orders(min_n: int, max_n: int, max_ngrams: int) -> None:
 
 
 @dataclass(eq=False)
-class NGrams(Storable):
+class NGrams:
     """The most frequent n-grams of a corpus's distinct sequences.
 
     N-grams that occur in the same sequences, equally often, have the same ``group``.
@@ -43,11 +42,11 @@ class NGrams(Storable):
     group: np.ndarray
 
     @classmethod
-    def of(cls, corpus: Profiles, words: int, min_n: int, max_n: int, limit: int) -> "NGrams":
-        """The table of the first ``words`` of ``corpus.words``, made once a corpus and setting."""
+    def of(cls, corpus: Interactions, words: int, min_n: int, max_n: int, limit: int) -> "NGrams":
+        """The table of the first ``words`` of the lexicon, made once a corpus and setting."""
         tables, setting = _TABLES.setdefault(corpus, {}), (words, min_n, max_n, limit)
         if setting not in tables:
-            sequences = corpus.words.take(np.arange(words))
+            sequences = corpus.lexicon.words.take(np.arange(words))
             tables[setting] = cls._count(sequences, len(corpus.items), min_n, max_n, limit)
         return tables[setting]
 

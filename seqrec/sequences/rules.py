@@ -5,9 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from seqrec.core.errors import check_count
+from seqrec.core.interactions import Interactions
 from seqrec.sequences.base import Lists, SequenceModel
-from seqrec.sequences.profiles import Profiles
 
 
 @dataclass(eq=False)
@@ -16,7 +15,7 @@ class Popular(SequenceModel):
 
     name: ClassVar[str] = "popular"
 
-    def _rank(self, histories: Profiles, k: int) -> Lists:
+    def _rank(self, histories: Interactions, k: int) -> Lists:
         return self._words(np.empty((0, 0), int), np.empty((0, 0)))  # all of the list is filling
 
 
@@ -26,7 +25,7 @@ class Repeat(SequenceModel):
 
     name: ClassVar[str] = "repeat"
 
-    def _rank(self, histories: Profiles, k: int) -> Lists:
+    def _rank(self, histories: Interactions, k: int) -> Lists:
         rows = np.arange(len(histories.sequences))[::-1]
         user = histories.owner[rows]
         return Lists(user, histories.sequences.take(rows), 1 / (histories.bounds[user + 1] - rows))
@@ -39,12 +38,9 @@ class Random(SequenceModel):
     name: ClassVar[str] = "random"
     seed: int = 0
 
-    def __post_init__(self) -> None:
-        check_count("seed", self.seed, low=0)
-
-    def _rank(self, histories: Profiles, k: int) -> Lists:
+    def _rank(self, histories: Interactions, k: int) -> Lists:
         # Each history seeds its own draw, so a list does not depend on who else is served.
-        size, total = min(k, len(self.corpus_.words)), len(self.corpus_.words)
+        size, total = min(k, len(self.corpus_.lexicon.words)), len(self.corpus_.lexicon.words)
         words = np.full((len(histories.users), size), -1)
         for user in np.unique(histories.owner[histories.familiar(self.corpus_)]):
             prints = histories.fingerprints[histories.bounds[user] : histories.bounds[user + 1]]

@@ -6,12 +6,13 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
+from seqrec.core.interactions import Interactions
+from seqrec.core.model import learned
 from seqrec.core.packed import Packed, offsets_of
+from seqrec.core.sparse import normalized, with_values
+from seqrec.core.topk import largest_products
 from seqrec.sequences.base import Lists, SequenceModel
 from seqrec.sequences.ngrams import MAX_NGRAMS, NGrams, check_orders
-from seqrec.sequences.profiles import Profiles
-from seqrec.sequences.search import largest_products
-from seqrec.sequences.sparse_rows import normalized, with_values
 
 
 @dataclass(eq=False)
@@ -42,24 +43,29 @@ class TfIdf(SequenceModel):
     max_n: int = 3
     max_ngrams: int = MAX_NGRAMS
 
+    ngrams_: NGrams = learned("ngrams")
+    idf_: np.ndarray = learned("idf")
+    index_: sparse.csr_array = learned("index")
+
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_orders(self.min_n, self.max_n, self.max_ngrams)
 
     def _fit(self) -> None:
-        words = self.corpus_.words
+        words = self.corpus_.lexicon.words
         self.ngrams_ = NGrams.of(self.corpus_, len(words), self.min_n, self.max_n, self.max_ngrams)
         counts = self._counts(words)
         spread = np.bincount(counts.indices, minlength=counts.shape[1])
         self.idf_ = (np.log((1 + len(words)) / (1 + spread)) + 1).astype(np.float32)
         self.index_ = self._weigh(counts).T.tocsr()
 
-    def _rank(self, histories: Profiles, k: int) -> Lists:
+    def _rank(self, histories: Interactions, k: int) -> Lists:
         count = len(histories.sequences)
         cells = np.ones(count, np.float32), np.arange(count), histories.bounds
         owners = sparse.csr_array(cells, shape=(len(histories.users), count))
         queries = owners @ self._weigh(self._counts(histories.sequences))
-        own = self.corpus_.word_counts(histories)
-        return self._words(*largest_products(normalized(queries, 2), self.index_, k, own))
+        own = self.corpus_.lexicon.counts(histories)
+        return self._picked(largest_products(normalized(queries, 2), self.index_, k, own))
 
     @property
     def _leaves_out_own(self) -> bool:

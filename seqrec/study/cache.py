@@ -14,7 +14,7 @@ from typing import Any
 
 import pandas as pd
 
-from seqrec.core.archive import Storable, read_archive, write_archive
+from seqrec.core.archive import read_archive, write_archive
 from seqrec.core.errors import SeqrecError
 
 _PACKAGE = Path(__file__).parents[1]
@@ -33,7 +33,7 @@ SOURCE = sha256(
 
 
 @dataclass(eq=False)
-class Result(Storable):
+class Result:
     """One piece's scores and, if they were asked for, its recommendations."""
 
     scores: pd.DataFrame
@@ -62,12 +62,12 @@ class Cache:
     def get(self, key: str) -> Result | None:
         if self.folder:
             with suppress(SeqrecError):  # a missing or damaged piece is computed again
-                return read_archive(self.folder / f"{key}.zip")
+                return Result(**read_archive(self.folder / f"{key}.zip"))
         return None
 
     def put(self, key: str, result: Result) -> None:
         if self.folder:
-            write_archive(result, self.folder / f"{key}.zip")
+            write_archive(vars(result), self.folder / f"{key}.zip")
 
     @cached_property
     def _code(self) -> list[str]:

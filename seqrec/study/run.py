@@ -12,12 +12,12 @@ import pandas as pd
 
 from seqrec.core.errors import MAX_K, SeqrecError, check_choice, check_count
 from seqrec.core.ids import encode
+from seqrec.core.interactions import Interactions
 from seqrec.core.progress import progress
 from seqrec.data import CONFIGURATIONS, Split, split
 from seqrec.metrics import MATCHES, evaluate
 from seqrec.metrics.overlap import VARIANTS, as_variants
 from seqrec.sequences import SequenceModel
-from seqrec.sequences.profiles import Profiles
 from seqrec.study.cache import Cache, Result
 from seqrec.study.tables import KEYS
 from seqrec.study.workers import Submit, execute
@@ -28,8 +28,8 @@ class Shard:
     """Some users of one configuration: those to serve, and the truth of all of them."""
 
     configuration: str
-    corpus: Profiles
-    history: Profiles
+    corpus: Interactions
+    history: Interactions
     truth: pd.DataFrame
 
 
@@ -145,7 +145,7 @@ def run_study(
             return sent[id(data)]
 
         for label, numbers in groupby(missing, lambda at: pieces[at].label):
-            by_corpus: dict[Profiles, list[int]] = {}
+            by_corpus: dict[Interactions, list[int]] = {}
             for at in numbers:
                 by_corpus.setdefault(pieces[at].shard.corpus, []).append(at)
             for corpus, group in by_corpus.items():
@@ -174,14 +174,14 @@ def _choices(what: str, values: str | Iterable[str], known: Any) -> tuple[str, .
 def _shards(
     parts: Split, configurations: Iterable[str], fit_on: str, newcomers: str, size: int
 ) -> Iterator[Shard]:
-    corpora: dict[int, Profiles] = {}
+    corpora: dict[int, Interactions] = {}
     for configuration in configurations:
         task = parts.task(configuration)
         table = getattr(task, fit_on)
         if len(table) not in corpora:  # the tasks' tables nest, so equal sizes mean equal tables
-            corpora[len(table)] = Profiles.of(table)
+            corpora[len(table)] = Interactions.of(table)
         corpus = corpora[len(table)]
-        history = Profiles.of(task.history, corpus.items)
+        history = Interactions.of(task.history, corpus.items)
         owner, users = encode(task.truth["user_id"])
         for number, truth in task.truth[["user_id", "sequence"]].groupby(owner // size):
             served = users[number * size : (number + 1) * size]
@@ -191,7 +191,7 @@ def _shards(
 
 
 def _contents(shard: Shard) -> Iterator[Any]:
-    for each in shard.corpus, shard.history, Profiles.of(shard.truth):
+    for each in shard.corpus, shard.history, Interactions.of(shard.truth):
         yield each.users, each.items, each.bounds, each.sequences, each.start
 
 
@@ -199,14 +199,14 @@ def _same(data: Any) -> Any:
     return data
 
 
-def _fit(model: SequenceModel, corpus: Profiles) -> SequenceModel:
+def _fit(model: SequenceModel, corpus: Interactions) -> SequenceModel:
     return deepcopy(model).fit(corpus)
 
 
 def _score(
     matches: tuple[str, ...],
     model: Any,
-    history: Profiles,
+    history: Interactions,
     truth: pd.DataFrame,
     k: int,
     variants: Any,

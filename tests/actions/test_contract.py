@@ -13,8 +13,8 @@ from threadpoolctl import threadpool_limits
 
 import seqrec
 from seqrec import SeqrecError
-from seqrec.actions import MODELS, ActionModel
-from seqrec.actions.base import Picks
+from seqrec.actions.base import ActionModel
+from seqrec.core.topk import Picks
 from seqrec.data import cut_at
 
 PAIR = ["user_id", "item_id"]
@@ -32,7 +32,7 @@ def model(kind):
 
 
 @pytest.mark.parametrize("untouched", [False, True])
-def test_lists_are_full_ranked_distinct_and_free_of_barred_items(model, untouched):
+def test_lists_are_full_ranked_distinct_and_free_of_excluded_items(model, untouched):
     recs = model.recommend(LOG, k=5, untouched=untouched)
     assert list(recs) == ["user_id", "rank", "item_id", "score", "source"]
     assert recs["rank"].tolist() == [1, 2, 3, 4, 5] * 60
@@ -160,8 +160,8 @@ def test_tied_scores_hit_by_chance_even_where_the_truth_comes_first():
     class Flat(ActionModel):
         name = "flat"
 
-        def _rank(self, histories, barred, k):
-            user, item = np.nonzero(barred.toarray() == 0)
+        def _rank(self, histories, excluded, k):
+            user, item = np.nonzero(excluded.toarray() == 0)
             return Picks(user, item, np.zeros(len(user))).best(k)
 
     log = pd.DataFrame({"user_id": range(400), "item_id": range(400), "action": "buy"})

@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seqrec import Hybrid, SeqrecError
-from seqrec.actions import compare_actions, links
-from seqrec.actions.activity import Activity
-from seqrec.actions.base import Picks
+from seqrec.actions import compare_actions
+from seqrec.actions.coding import code_log
+from seqrec.core import similarity
+from seqrec.core.topk import Picks
 from seqrec.data import planted, simulate
 
 
@@ -53,19 +54,22 @@ def test_a_log_without_times_is_explained(demo):
 
 @given(st.integers(0, 99), st.integers(1, 12))
 def test_link_kernels_equal_dense_products(seed, n):
-    log = Activity.of_log(simulate(12, 25, seed), "view")
-    everything = np.ones(len(log.keys), bool)
-    graph, touched = links.together(log, everything, everything), log.matrix(everything).toarray()
+    log = code_log(simulate(12, 25, seed), "view")
+    everything = np.ones(len(log.pairs), bool)
+    graph, touched = (
+        similarity.together(log.pairs, everything, everything),
+        log.pairs.matrix(everything).toarray(),
+    )
     scale = (touched.sum(0) + 5) ** -0.5
     cosine = touched.T @ touched * np.outer(scale, scale) * (1 - np.eye(len(scale)))
     np.testing.assert_allclose(graph.toarray(), cosine, rtol=1e-5)
 
-    values = np.random.default_rng(seed).normal(size=len(log.keys))
-    product = log.matrix(values).toarray() @ cosine
+    values = np.random.default_rng(seed).normal(size=len(log.pairs))
+    product = log.pairs.matrix(values).toarray() @ cosine
     user, item = np.nonzero(np.arange(product.size).reshape(product.shape) % 3)
-    pulled = links.pull(log, values[:, None], graph, Picks(user, item, item))
+    pulled = similarity.scores_at(log.pairs, values[:, None], graph, Picks(user, item, item))
     np.testing.assert_allclose(pulled[:, 0], product[user, item], atol=1e-5)
-    picks = links.reach(log, values, graph, n)
+    picks = similarity.top_untouched(log.pairs, values, graph, n)
     for user, row in enumerate(product * (1 - touched)):
         best = np.sort(row[row > 0])[-n:]
         np.testing.assert_allclose(np.sort(picks.score[picks.user == user]), best, atol=1e-5)

@@ -10,7 +10,7 @@ from pandas.testing import assert_frame_equal
 import seqrec
 from seqrec import Learned
 from seqrec.actions import compare_actions, learned
-from seqrec.actions.activity import Activity
+from seqrec.actions.coding import code_log
 from seqrec.actions.lessons import lessons
 from seqrec.data import planted
 
@@ -95,11 +95,11 @@ def test_two_action_types_without_times_or_counts(demo):
 
 @pytest.mark.parametrize("dropped", [[], ["timestamp"]])
 def test_its_own_validation_hides_what_it_asks_for(demo, dropped):
-    log = Activity.of_log(demo.drop(columns=dropped), "buy")
+    log = code_log(demo.drop(columns=dropped), "buy")
     for visible, hidden in lessons(log, np.random.default_rng(0)):
         shown = log.where(visible)
-        assert log.done[hidden].all()
-        assert not np.isin(log.keys[hidden], shown.keys[shown.done]).any()
+        assert log.pairs.done[hidden].all()
+        assert not np.isin(log.pairs.keys[hidden], shown.pairs.keys[shown.pairs.done]).any()
         assert dropped or shown.time.max() < log.first(0)[hidden].min()
 
 

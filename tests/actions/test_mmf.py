@@ -84,10 +84,10 @@ def test_the_loss_is_as_low_as_implicits_own(demo):
 def test_top_equals_a_full_sort(items, k, seed):
     rng = np.random.default_rng(seed)
     factors = Factors(rng.normal(size=(items, 4)).astype("f"), 1.0)
-    users, barred = rng.normal(size=(5, 4)).astype("f"), rng.random((5, items)) < 0.3
-    picks = factors.top(users, sparse.csr_matrix(barred), k)
+    users, excluded = rng.normal(size=(5, 4)).astype("f"), rng.random((5, items)) < 0.3
+    picks = factors.top(users, sparse.csr_matrix(excluded), k)
     for user, scores in enumerate(users @ factors.basis.T):
-        expected = [item for item in np.argsort(-scores) if not barred[user, item]][:k]
+        expected = [item for item in np.argsort(-scores) if not excluded[user, item]][:k]
         assert picks.item[picks.user == user].tolist() == expected
 
 

@@ -5,9 +5,9 @@ import sys
 import zipfile
 
 import pytest
+from seqrec.actions.activity import MAX_ACTIONS
 
 import seqrec
-from seqrec.actions.activity import MAX_ACTIONS
 from seqrec.actions.mmf import MAX_FACTORS
 from seqrec.book import chapters
 from seqrec.cli import parser

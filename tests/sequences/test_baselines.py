@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import seqrec
-from seqrec.sequences.sparse_rows import largest, lookup
+from seqrec.core.sparse import lookup
+from seqrec.core.topk import largest
 
 
 def table(**users):

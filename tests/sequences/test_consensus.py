@@ -9,13 +9,13 @@ from scipy import sparse
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 import seqrec
+from seqrec.core.interactions import Interactions
 from seqrec.core.packed import pack
 from seqrec.metrics import describe_lists
 from seqrec.sequences import MODELS
 from seqrec.sequences.consensus.memory import Memory
 from seqrec.sequences.consensus.pool import weigh
 from seqrec.sequences.consensus.search import choose
-from seqrec.sequences.profiles import Profiles
 
 
 def as_task(rows):
@@ -83,7 +83,7 @@ def test_the_mix_finds_routine_and_its_absence():
 
 def test_a_walk_reaches_what_no_sequence_holds_together():
     pairs = [(0, 1), (1, 2), (2, 3), (4, 5), (5, 6)]
-    corpus = Profiles.of(pd.DataFrame({"user_id": range(5), "sequence": pairs}))
+    corpus = Interactions.of(pd.DataFrame({"user_id": range(5), "sequence": pairs}))
     memory = Memory(corpus)
     step = np.zeros((memory.n_items, memory.n_items))
     for a, b in pairs:

@@ -12,9 +12,9 @@ from sklearn.preprocessing import normalize
 
 import seqrec
 from seqrec import FastTextMF, FastTextSeq, SeqrecError, TfIdf
+from seqrec.core.interactions import Interactions
 from seqrec.core.packed import pack
 from seqrec.sequences import embedding, ngrams
-from seqrec.sequences.profiles import Profiles
 from seqrec.stock import StockFastText
 
 
@@ -95,15 +95,15 @@ def test_scores_are_near_stock_gensims(real_data, dataset):
     st.integers(0, 3),
 )
 def test_the_table_holds_each_item_ngram_once(sequences, min_n, more):
-    corpus = Profiles.of(table(*enumerate(sequences)))
-    found = ngrams.NGrams.of(corpus, len(corpus.words), min_n, min_n + more, 10**6)
+    corpus = Interactions.of(table(*enumerate(sequences)))
+    found = ngrams.NGrams.of(corpus, len(corpus.lexicon.words), min_n, min_n + more, 10**6)
     expected = {run for each in sequences for run in spelled_ngrams(each, min_n, min_n + more)}
     assert len(found.keys) == len(expected)
 
 
 def test_a_bounded_table_keeps_the_most_frequent(letters):
     model = FastTextSeq(max_ngrams=7, epochs=1).fit(letters)
-    words = model.corpus_.words
+    words = model.corpus_.lexicon.words
     ((_, keys, _, _),) = model.embedding_.ngrams.scan(words)
     counts, kept = pd.Series(keys).value_counts(), model.embedding_.ngrams.keys
     assert len(kept) == 7 and len(model.embedding_.updates) <= 7

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from seqrec.sequences.search import largest_products, nearest, unit
+from seqrec.core.topk import largest_products
+from seqrec.sequences.nearest import nearest, unit
 
 
 def assert_top(found, dense, k):
@@ -33,7 +34,10 @@ def test_largest_products_equal_a_full_sort_with_ties(seed, k):
     barred = rng.random((9, 30)) < 0.3
     dense = np.where(barred | (left @ right == 0), -np.inf, left @ right)
     left, right, barred = map(sparse.csr_array, (left, right, barred))
-    assert_top(largest_products(left, right, k, barred), dense, k)
+    picks = largest_products(left, right, k, barred)
+    found = np.full((9, k), -1), np.full((9, k), -np.inf)
+    found[0][picks.user, picks.ranks()], found[1][picks.user, picks.ranks()] = picks[1:]
+    assert_top(found, dense, k)
 
 
 def test_nearly_equal_vectors_rank_alike_alone_and_in_a_batch():

@@ -7,16 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from seqrec.core.packed import Packed, offsets_of, ranges
+from seqrec.core.sparse import holds, lookup, matrix, normalized, rows_of, scaled
+from seqrec.core.topk import largest
 from seqrec.sequences.consensus.memory import NEIGHBOURS, WIDTH, Memory, Queries
-from seqrec.sequences.sparse_rows import (
-    holds,
-    largest,
-    lookup,
-    matrix,
-    normalized,
-    rows_of,
-    scaled,
-)
 
 #: Each signal, and the source that it belongs to.
 SIGNALS = {
@@ -151,7 +144,10 @@ def gather(memory: Memory, queries: Queries, own_mix: Sequence[float] = (1, 1, 1
     ]
     features = np.column_stack([shares, *of_items, np.column_stack(of_queries)[query]])
     likely = (own[0] * own_mix[0] + own[1] * own_mix[1] + own[2] * own_mix[2]).tocoo()
-    word, shape = queries.profiles.word[past.rows], (len(queries), len(queries.profiles.words))
+    word, shape = (
+        queries.profiles.lexicon.word[past.rows],
+        (len(queries), len(queries.profiles.lexicon.words)),
+    )
     return Evidence(
         query,
         item,

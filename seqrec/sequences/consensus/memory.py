@@ -9,18 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from seqrec.core.interactions import Interactions
 from seqrec.core.packed import Packed, ranges
-from seqrec.sequences.profiles import Profiles
-from seqrec.sequences.sparse_rows import (
-    holds,
-    largest,
-    matrix,
-    normalized,
-    postings,
-    rows_of,
-    scaled,
-    with_values,
-)
+from seqrec.core.similarity import in_order
+from seqrec.core.sparse import holds, matrix, normalized, rows_of, scaled, with_values
+from seqrec.core.topk import largest, postings
 
 WIDTH = 64  # the first items of a sequence that are read: one machine word of positions
 POSTINGS = 600  # an item's latest sequences, or users, that are searched
@@ -42,7 +35,7 @@ class Queries:
     would be its nearest neighbour and tell it nothing new.
     """
 
-    profiles: Profiles
+    profiles: Interactions
     stop: np.ndarray
     size: np.ndarray
     twin: np.ndarray
@@ -60,7 +53,7 @@ class Memory:
     An item's *share* of a sequence is what matching it adds to ROUGE F (see :meth:`stake`).
     """
 
-    def __init__(self, corpus: Profiles) -> None:
+    def __init__(self, corpus: Interactions) -> None:
         self.corpus, self.owner, self.n_items = corpus, corpus.owner, len(corpus.items) + 1
         rows, self.lengths = np.arange(len(self.owner)), corpus.sequences.lengths
         self.sequences = corpus.sequences.take(rows, WIDTH)
@@ -96,7 +89,7 @@ class Memory:
         near = np.where(lag >= 0, 0.75**lag, 0.4**-lag) * (lag > -3) * (lag < 8)
         periods = matrix(voice, self.period(corpus.start), rows, (PERIODS, len(rows)))
         self.trends = largest(normalized(sparse.csr_array(near) @ periods) @ self.shares, 20_000)
-        self.crowd, self.crowd_weights = _sample(corpus.word, voice)
+        self.crowd, self.crowd_weights = _sample(corpus.lexicon.word, voice)
 
     def stake(self, lengths: np.ndarray) -> np.ndarray:
         """What one match adds to the F of a typical sequence, for references of these lengths."""
@@ -106,7 +99,7 @@ class Memory:
         """The row of ``trends`` that holds what was popular around and after each time."""
         return np.searchsorted(self._edges, start)
 
-    def queries(self, histories: Profiles) -> Queries:
+    def queries(self, histories: Interactions) -> Queries:
         """Whole histories. A twin is known by equal sequences at equal times, never by an id."""
         votes = _marks(histories).merge(_marks(self.corpus).drop_duplicates("mark"), on="mark")
         votes = votes[["user_x", "user_y"]].value_counts().reset_index().drop_duplicates("user_x")
@@ -171,11 +164,8 @@ class Memory:
 
 def _links(sequences: Packed, n_items: int) -> sparse.csr_array:
     """Item x item: the chance of each step of a walk."""
-    rows, codes = sequences.rows, sequences.codes
-    links = sparse.csr_array((n_items, n_items), dtype=np.float32)
-    for gap in range(1, REACH + 1):
-        at = np.flatnonzero((rows[:-gap] == rows[gap:]) & (codes[:-gap] != codes[gap:]))
-        links += matrix(np.full(len(at), 0.75**gap), codes[at], codes[at + gap], links.shape)
+    by_distance = [0.75**d for d in range(1, REACH + 1)]
+    links = in_order(sequences.rows, sequences.codes, n_items, by_distance)
     return normalized(largest(links + links.T, LINKS))
 
 
@@ -186,7 +176,7 @@ def _nearest(
     return largest(with_values(found, found.data**2 * foreign), n)
 
 
-def _marks(profiles: Profiles) -> pd.DataFrame:
+def _marks(profiles: Interactions) -> pd.DataFrame:
     mark = profiles.fingerprints + pd.util.hash_array(profiles.start)
     return pd.DataFrame({"user": profiles.owner, "mark": mark})
 

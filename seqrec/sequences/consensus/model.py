@@ -9,8 +9,11 @@ import numpy as np
 import pandas as pd
 
 from seqrec.core.errors import MAX_K, check_choice, check_count
+from seqrec.core.interactions import Interactions
+from seqrec.core.model import learned
 from seqrec.core.packed import Packed, offsets_of, pack
 from seqrec.core.progress import progress
+from seqrec.core.sparse import row
 from seqrec.core.threads import in_threads
 from seqrec.sequences.base import Lists, SequenceModel
 from seqrec.sequences.consensus.evidence import HISTORY, SOURCES, gather
@@ -18,8 +21,6 @@ from seqrec.sequences.consensus.memory import WIDTH, Memory, Queries
 from seqrec.sequences.consensus.pool import References, weigh
 from seqrec.sequences.consensus.rates import Rates
 from seqrec.sequences.consensus.search import choose
-from seqrec.sequences.profiles import Profiles
-from seqrec.sequences.sparse_rows import row
 
 BATCH = 512
 SEEDS = 200
@@ -68,11 +69,13 @@ class Consensus(SequenceModel):
     without: tuple[str, ...] = ()
     seed: int = 0
 
+    rates_: Rates = learned("rates")
+
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_choice("match", self.match, ("best", "mean"))
         for part in self.without:
             check_choice("part", part, ("editing", "trees", "own", "similar"))
-        check_count("seed", self.seed, low=0, high=2**32 - 1)
 
     @property
     def mix(self) -> pd.Series:
@@ -119,10 +122,10 @@ class Consensus(SequenceModel):
         vars(self).pop("_memory", None)
         self.rates_ = Rates.learn(self._memory, self.seed)
 
-    def _rank(self, histories: Profiles, k: int) -> Lists:
+    def _rank(self, histories: Interactions, k: int) -> Lists:
         return self._choose(histories, k)[0]
 
-    def _choose(self, histories: Profiles, k: int) -> tuple[Lists, np.ndarray]:
+    def _choose(self, histories: Interactions, k: int) -> tuple[Lists, np.ndarray]:
         users = np.unique(histories.owner[histories.familiar(self.corpus_)])
         queries = self._memory.queries(histories)[users]
         empty = Choice(histories.sequences.take(users[:0]), np.empty(0), np.empty((0, 3)))
@@ -138,8 +141,8 @@ class Consensus(SequenceModel):
     def _serve(self, batch: Queries, k: int, part: slice) -> list[Choice]:
         memory, queries, past = self._memory, batch[part], batch.profiles.sequences
         evidence = gather(memory, queries, self.rates_.mix[:3].tolist())
-        learned, edit = self.rates_.without(self.without), "editing" not in self.without
-        rates, mix = learned.predict(evidence), learned.sources.to_numpy()
+        kept, edit = self.rates_.without(self.without), "editing" not in self.without
+        rates, mix = kept.predict(evidence), kept.sources.to_numpy()
         bounds = offsets_of(np.bincount(evidence.query, minlength=len(queries)))
         crowd = References.of(self.corpus_.sequences, memory.crowd, memory.crowd_weights, 2)
         local = np.full(len(queries.profiles.items) + 1, -1, np.int32)
@@ -147,7 +150,7 @@ class Consensus(SequenceModel):
         # Where a user's own sequences return exactly, and not just their items, parts matter less.
         partly = max(0, 1 - memory.repeats / self.rates_.sources["own"]) / 2
         for q, stop in enumerate(queries.stop):
-            own = References.of(queries.profiles.words, *row(evidence.own, q), 0)
+            own = References.of(queries.profiles.lexicon.words, *row(evidence.own, q), 0)
             similar = References.of(self.corpus_.sequences, *row(evidence.similar, q), 1)
             refs = References.join([own, similar]).with_parts(mix, partly)
             refs = References.join([refs, crowd])

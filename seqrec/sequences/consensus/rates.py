@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from seqrec.core.archive import Storable
+from seqrec.core.boosting import Trees, boost
 from seqrec.core.progress import progress
-from seqrec.core.trees import Trees
+from seqrec.core.sparse import lookup, matrix
 from seqrec.sequences.consensus.evidence import SIGNALS, SOURCES, Evidence, gather
 from seqrec.sequences.consensus.memory import Memory, Queries
-from seqrec.sequences.sparse_rows import lookup, matrix
 
 FOLDS = 6
 CUTS = 4  # places at which one user's history is cut
@@ -22,7 +21,7 @@ FLOOR = 1e-7
 
 
 @dataclass(eq=False)
-class Rates(Storable):
+class Rates:
     """A mixture of the signals, times a correction by boosted trees where data allows one."""
 
     mix: np.ndarray
@@ -63,29 +62,25 @@ class Rates(Storable):
         if returning < FEWEST_FOR_TREES or not (hit[validation].any() and hit[~validation].any()):
             return cls(mix)
 
-        from sklearn.ensemble import HistGradientBoostingRegressor
-
         rates = shares @ mix
         x, y, w = np.column_stack([features, rates]), truth / rates, weight * rates
         w /= w.mean()
-        booster = HistGradientBoostingRegressor(
-            loss="poisson",
+        trees = boost(
+            "poisson",
+            x,
+            y,
+            w,
+            validation,
             learning_rate=0.2,
             max_iter=80,
             max_depth=5,
             min_samples_leaf=200,
             l2_regularization=300,
             max_features=0.4,
-            max_bins=63,
-            early_stopping=True,
             n_iter_no_change=8,
             random_state=seed,
         )
-        held = {"X_val": x[validation], "y_val": y[validation], "sample_weight_val": w[validation]}
-        booster.fit(x[~validation], y[~validation], w[~validation], **held)
-        # Early stopping keeps the trees grown past its best score, which overfit a small log.
-        best = int(booster.validation_score_.argmax())
-        return cls(mix, Trees.of(booster, best) if best else None)
+        return cls(mix, trees)
 
 
 def _examples(memory: Memory, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, ...]]:

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-from seqrec.core.packed import Packed, offsets_of
+from seqrec.core.packed import Packed
 
 
 def matrix(
@@ -55,46 +55,6 @@ def lookup(cells: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np
     return _lookup(values, dense, cells.indptr.astype(np.int64), *indices)
 
 
-def largest(cells: sparse.csr_array, n: int) -> sparse.csr_array:
-    """Keep the ``n`` largest positive values of each row; of equal ones, the first stored."""
-    kept, counts = _largest(cells.data.astype(np.float32), cells.indptr.astype(np.int64), n)
-    indptr = offsets_of(counts).astype(cells.indptr.dtype)
-    return sparse.csr_array((cells.data[kept], cells.indices[kept], indptr), cells.shape)
-
-
-def postings(weights: sparse.csr_array, recency: np.ndarray, n: int) -> sparse.csr_array:
-    """Item x row: ``weights`` transposed, for each item's ``n`` rows of highest ``recency``."""
-    by_item = weights.T.tocsr()
-    latest = largest(with_values(by_item, recency[by_item.indices]), n)
-    return by_item.multiply(latest > 0).tocsr()
-
-
-@njit(cache=True, nogil=True)
-def _largest(values: np.ndarray, indptr: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
-    # Positive floats order as their bits do, so the n-th largest is found one bit at a time, by
-    # counting passes that have no branch.
-    bits = values.view(np.int32)
-    kept, counts, size = np.empty(len(values), np.int64), np.zeros(len(indptr) - 1, np.int64), 0
-    for row in range(len(counts)):
-        own, bar, above = bits[indptr[row] : indptr[row + 1]], 0, 0
-        for bit in range(30 if len(own) > n else -1, -1, -1):
-            trial, reach = np.int32(bar | 1 << bit), np.int32(0)
-            for i in range(len(own)):
-                reach = np.int32(reach + (own[i] >= trial))
-            if reach >= n:
-                bar = int(trial)
-            else:
-                above = int(reach)
-        ties = n - above if bar else 0
-        for i in range(len(own)):
-            if own[i] > bar or (own[i] == bar and ties > 0):
-                ties -= own[i] == bar
-                kept[size] = indptr[row] + i
-                size += 1
-                counts[row] += 1
-    return kept[:size], counts
-
-
 @njit(cache=True, nogil=True)
 def _lookup(
     values: np.ndarray,
@@ -104,6 +64,7 @@ def _lookup(
     rows: np.ndarray,
     columns: np.ndarray,
 ) -> np.ndarray:
+    # The current row is spread out in ``dense``, and wiped again when another row is asked for.
     found, row = np.empty(len(rows), np.float32), 0
     for i in range(len(rows)):
         if i == 0 or rows[i] != row:
