@@ -3,12 +3,14 @@
 Each public name is imported when it is first used, so ``import seqrec`` costs next to nothing.
 """
 
+import logging
 import warnings
 from importlib import import_module
 from typing import Any
 
 # In a notebook, pooch and implicit ask for a widget to draw bars that we never show there.
 warnings.filterwarnings("ignore", "IProgress not found")
+logging.getLogger("seqrec").addHandler(logging.NullHandler())  # the program decides what to show
 
 _HOMES = {
     "core.errors": ["SeqrecError"],

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from seqrec.actions.coding import NEW_USER, History
+from seqrec.actions.coding import History
 from seqrec.actions.mmf import ALS, MMF
 from seqrec.core.errors import MAX_K, SeqrecError, check_count
+from seqrec.core.ids import NEW_USER
 from seqrec.core.progress import progress
 from seqrec.core.threads import one_blas_thread
 from seqrec.core.topk import Picks

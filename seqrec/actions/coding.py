@@ -8,12 +8,11 @@ import pandas as pd
 
 from seqrec import data
 from seqrec.core.errors import SeqrecError, check_choice, check_columns
-from seqrec.core.ids import encode, locate
+from seqrec.core.ids import NEW_USER, encode, locate
 from seqrec.core.interactions import Interactions, seconds
 from seqrec.data.holdout import check_target, has_times
 
 MAX_ACTIONS = 60  # a set of actions is one 64-bit mask
-NEW_USER = "new user"
 
 History: TypeAlias = pd.DataFrame | Sequence[tuple[Any, str]]
 

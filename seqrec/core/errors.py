@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from difflib import get_close_matches
-from numbers import Integral
+from numbers import Integral, Real
 
 MAX_K = 1_000
 MAX_NGRAM = 64
@@ -28,6 +28,12 @@ def check_count(what: str, value: object, low: int = 1, high: int | None = None)
     if not whole or int(str(value)) < low or (high is not None and int(str(value)) > high):
         span = f"of {low} or more" if high is None else f"from {low} to {high:,}"
         raise SeqrecError(f"{what} must be a whole number {span}, not {value!r}")
+
+
+def check_share(what: str, value: object) -> None:
+    """Refuse anything but a number from 0 to 1."""
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise SeqrecError(f"{what} must be a number from 0 to 1, not {value!r}")
 
 
 def check_columns(what: str, columns: Collection[str], needed: Collection[str]) -> None:

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+NEW_USER = "new user"  # the id of a user whose history is a plain list
+
 
 def locate(known: pd.Index, ids: Any) -> np.ndarray:
     """The position of each id in the unique index ``known``, or -1.

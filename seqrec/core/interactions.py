@@ -106,8 +106,8 @@ class Interactions:
     # Parts of the whole, in the same item codes
 
     def take(self, users: np.ndarray) -> "Interactions":
-        """The users with these codes, numbered anew from 0."""
-        return self._of_users(users, self.users[users])
+        """The users with these codes, numbered anew from 0; -1 is a user without events."""
+        return self._of_users(users, pd.RangeIndex(len(users)))
 
     def select(self, ids: pd.Index) -> "Interactions":
         """The users with these ids, in this order; an unknown one has no events."""

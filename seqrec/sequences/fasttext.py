@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from seqrec.core.errors import MAX_K, SeqrecError, check_count
+from seqrec.core.errors import MAX_K, SeqrecError, check_count, check_share
 from seqrec.core.ids import locate
 from seqrec.core.interactions import Interactions
 from seqrec.core.model import learned
@@ -89,7 +88,7 @@ class FastTextSeq(SequenceModel):
         check_count("epochs", self.epochs, low=0, high=10_000)
         check_count("window", self.window, high=10_000)
         check_count("neighbours", self.neighbours, low=0, high=MAX_K)
-        _check_share("sample", self.sample)
+        check_share("sample", self.sample)
 
     @property
     def vocabulary(self) -> list[tuple[Any, ...]]:
@@ -210,7 +209,7 @@ class FastTextMF(FastTextSeq):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_count("factors", self.factors, high=MAX_DIM)
-        _check_share("weight", self.weight)
+        check_share("weight", self.weight)
 
     def _fit(self) -> None:
         from sklearn.utils.extmath import randomized_svd
@@ -242,8 +241,3 @@ class FastTextMF(FastTextSeq):
 
     def _compose(self, sequences: Packed) -> np.ndarray:
         return self._join(super()._compose(sequences), sequences)
-
-
-def _check_share(what: str, value: object) -> None:
-    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
-        raise SeqrecError(f"{what} must be a number from 0 to 1, not {value!r}")

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 import seqrec
 from seqrec import SeqrecError
-from seqrec.actions.base import ActionModel
+from seqrec.actions import MODELS, ActionModel
 from seqrec.core.topk import Picks
 from seqrec.data import cut_at
 
