@@ -1,11 +1,25 @@
 """Between users' own ids and integer codes."""
 
+import re
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 NEW_USER = "new user"  # the id of a user whose history is a plain list
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,19}")  # as Python writes a number of up to 64 bits
+
+
+def _as_number(value: Any) -> Any:
+    return int(value) if isinstance(value, str) and _WHOLE.fullmatch(value) else value
+
+
+def _as_text(value: Any) -> Any:
+    return str(value) if isinstance(value, Integral) else value
+
+
+_AS_KIND = {"integer": _as_number, "string": _as_text}
 
 
 def locate(known: pd.Index, ids: Any) -> np.ndarray:
@@ -15,8 +29,9 @@ def locate(known: pd.Index, ids: Any) -> np.ndarray:
     meet as text. ``"007"`` stays apart from both.
     """
     ids = pd.Index(ids, tupleize_cols=False)
-    if {known.inferred_type, ids.inferred_type} == {"integer", "string"}:
-        known, ids = known.astype(str), ids.astype(str)
+    if known.inferred_type != ids.inferred_type and known.inferred_type in _AS_KIND:
+        # The few ids change their kind, and not the catalogue, which may be large.
+        ids = pd.Index(list(map(_AS_KIND[known.inferred_type], ids)), tupleize_cols=False)
     return known.get_indexer(ids)
 
 
