@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from seqrec.core.interactions import Interactions
 from seqrec.core.packed import Packed, offsets_of
-from seqrec.sequences.profiles import Profiles
 
 NO_END = -1
 NEAR_COPY = 0.75  # of the items, in order: one stop changed in four still makes the same trip
@@ -104,7 +104,7 @@ class Queries:
         Whether each list may hold an exact copy of one of the user's sequences.
     """
 
-    histories: Profiles
+    histories: Interactions
     start: Packed
     end: np.ndarray
     shortest: np.ndarray
