@@ -51,7 +51,7 @@ def bound() -> Iterator[Row]:
 
 def _bound(dataset: str) -> list[Row]:
     """Scores with the whole table and with shares of it, paired by user."""
-    from seqrec.sequences.ngrams import MAX_NGRAMS
+    from seqrec.sequences.fasttext.ngrams import MAX_NGRAMS
 
     log = _simulate(0.04) if dataset == "simulated" else seqrec.load(dataset)
     task = seqrec.split(seqrec.sessionize(log, min_length=2)).task("II")

@@ -4,10 +4,13 @@ from seqrec.core import registry
 from seqrec.sequences.base import SequenceModel
 from seqrec.sequences.consensus import Consensus
 from seqrec.sequences.custom import CustomModel
+from seqrec.sequences.endings import Endings
 from seqrec.sequences.fasttext import FastTextMF, FastTextSeq
 from seqrec.sequences.knn import SessionKNN
 from seqrec.sequences.markov import Markov
-from seqrec.sequences.rules import Popular, Random, Repeat
+from seqrec.sequences.popular import Popular
+from seqrec.sequences.random import Random
+from seqrec.sequences.repeat import Repeat
 from seqrec.sequences.tfidf import TfIdf
 
 MODELS: dict[str, type[SequenceModel]] = registry.models("sequences")
@@ -26,6 +29,7 @@ __all__ = [
     "MODELS",
     "Consensus",
     "CustomModel",
+    "Endings",
     "FastTextMF",
     "FastTextSeq",
     "Markov",

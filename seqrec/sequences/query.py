@@ -12,7 +12,7 @@ import numpy as np
 from numba import njit
 
 from seqrec.core.interactions import Interactions
-from seqrec.core.packed import Packed, offsets_of
+from seqrec.core.packed import Packed, offsets_of, ranges
 
 NO_END = -1
 NEAR_COPY = 0.75  # of the items, in order: one stop changed in four still makes the same trip
@@ -41,6 +41,11 @@ class Query(NamedTuple):
         given = len(self.start) + (self.end != NO_END)
         return self.shortest - given, self.longest - given
 
+    def reshaped(self, start: np.ndarray, most: int) -> "Query":
+        """This query from another start, with room for a middle of at most so many items."""
+        given = len(start) + (self.end != NO_END)
+        return self._replace(start=start, shortest=given + self.room[0], longest=given + most)
+
     def obeyed_by(self, sequences: Packed, rows: np.ndarray | None = None) -> np.ndarray:
         """Whether each of these whole sequences (all, by default) is an answer."""
         rows = np.arange(len(sequences)) if rows is None else rows.astype(np.int64, copy=False)
@@ -55,6 +60,12 @@ class Query(NamedTuple):
         codes[offsets[middles.rows] + head + middles.positions] = middles.codes
         return Packed(codes, offsets)
 
+    def middles(self, answers: Packed) -> Packed:
+        """What each answer has between the start and the end."""
+        sizes = answers.lengths - len(self.start) - (self.end != NO_END)
+        codes = answers.codes[ranges(answers.offsets[:-1] + len(self.start), sizes)]
+        return Packed(codes, offsets_of(sizes))
+
     def condition(self, pool: Packed, rows: np.ndarray) -> "Conditioned":
         """What each of these real sequences has to say about the middle.
 
@@ -64,6 +75,11 @@ class Query(NamedTuple):
         rows = rows.astype(np.int64, copy=False)
         codes, offsets, matched, arrives = _condition(self, pool.codes, pool.offsets, rows)
         return Conditioned(Packed(codes, offsets), matched, arrives)
+
+    def fitted_by(self, parts: "Conditioned") -> np.ndarray:
+        """Whether each part really leaves from the start and reaches the end, where given."""
+        leaves = (parts.matched > 0) | (len(self.start) == 0)
+        return leaves & (parts.arrives | (self.end == NO_END))
 
 
 class Conditioned(NamedTuple):
@@ -115,6 +131,22 @@ class Queries:
     untouched: bool = False
     revisits: bool = True
     own: bool = True
+
+    @classmethod
+    def unshaped(
+        cls,
+        histories: Interactions,
+        longest: int,
+        allowed: np.ndarray | None = None,
+        untouched: bool = False,
+        revisits: bool = True,
+        own: bool = True,
+    ) -> "Queries":
+        """A query for each user, with no start, end or length."""
+        n = len(histories.users)
+        start = Packed(np.empty(0, np.int32), np.zeros(n + 1, np.int64))
+        shape = start, np.full(n, NO_END), np.ones(n, int), np.full(n, longest), np.zeros(n, bool)
+        return cls(histories, *shape, np.ones(n, bool), allowed, untouched, revisits, own)
 
     def __len__(self) -> int:
         return len(self.end)
@@ -199,9 +231,9 @@ def is_own(sequence: np.ndarray, past_codes: np.ndarray, past_offsets: np.ndarra
             for at in range(len(sequence)):
                 longer = diagonal + 1 if sequence[at] == item else max(common[at], common[at + 1])
                 diagonal, common[at + 1] = common[at + 1], longer
-        precision, f = common[-1] / len(sequence), 2 * common[-1] / (len(sequence) + len(past))
-        if max(precision, f) >= NEAR_COPY:
-            return True
+            precision, f = common[-1] / len(sequence), 2 * common[-1] / (len(sequence) + len(past))
+            if max(precision, f) >= NEAR_COPY:
+                return True
     return False
 
 

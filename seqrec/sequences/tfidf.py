@@ -1,7 +1,12 @@
-"""Algorithm 2 with counted n-grams in place of learned vectors."""
+"""Algorithm 2 with counted n-grams in place of learned vectors.
+
+It earns its place over scikit-learn's TfidfVectorizer, to which the tests hold it, by counting
+FastText's own table of n-grams: bounded in size, and with no Python object for an n-gram.
+"""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from functools import partial
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -10,9 +15,11 @@ from seqrec.core.interactions import Interactions
 from seqrec.core.model import learned
 from seqrec.core.packed import Packed, offsets_of
 from seqrec.core.sparse import normalized, with_values
-from seqrec.core.topk import largest_products
-from seqrec.sequences.base import Lists, SequenceModel
-from seqrec.sequences.ngrams import MAX_NGRAMS, NGrams, check_orders
+from seqrec.core.topk import Picks, largest_products
+from seqrec.sequences.base import FILTERS, SequenceModel
+from seqrec.sequences.fasttext.ngrams import MAX_NGRAMS, NGrams, check_orders
+from seqrec.sequences.lists import Lists, among_words
+from seqrec.sequences.query import Queries
 
 
 @dataclass(eq=False)
@@ -39,6 +46,9 @@ class TfIdf(SequenceModel):
     """
 
     name: ClassVar[str] = "tfidf"
+    options: ClassVar[frozenset[str]] = FILTERS
+    search: ClassVar[tuple[dict[str, Any], ...]] = ({"max_n": 1}, {"max_n": 2})
+
     min_n: int = 1
     max_n: int = 3
     max_ngrams: int = MAX_NGRAMS
@@ -55,17 +65,19 @@ class TfIdf(SequenceModel):
         words = self.corpus_.lexicon.words
         self.ngrams_ = NGrams.of(self.corpus_, len(words), self.min_n, self.max_n, self.max_ngrams)
         counts = self._counts(words)
-        spread = np.bincount(counts.indices, minlength=counts.shape[1])
-        self.idf_ = (np.log((1 + len(words)) / (1 + spread)) + 1).astype(np.float32)
+        holders = np.bincount(counts.indices, minlength=counts.shape[1])
+        self.idf_ = (np.log((1 + len(words)) / (1 + holders)) + 1).astype(np.float32)  # smoothed
         self.index_ = self._weigh(counts).T.tocsr()
 
-    def _rank(self, histories: Interactions, k: int) -> Lists:
+    def _rank(self, queries: Queries, k: int) -> Lists:
+        return among_words(queries, self.corpus_.lexicon, partial(self._nearest, k=k))
+
+    def _nearest(self, histories: Interactions, excluded: sparse.csr_array, k: int) -> Picks:
         count = len(histories.sequences)
         cells = np.ones(count, np.float32), np.arange(count), histories.bounds
         owners = sparse.csr_array(cells, shape=(len(histories.users), count))
-        queries = owners @ self._weigh(self._counts(histories.sequences))
-        own = self.corpus_.lexicon.counts(histories)
-        return self._picked(largest_products(normalized(queries, 2), self.index_, k, own))
+        profiles = owners @ self._weigh(self._counts(histories.sequences))
+        return largest_products(normalized(profiles, 2), self.index_, k, excluded)
 
     @property
     def _leaves_out_own(self) -> bool:

@@ -14,7 +14,7 @@ import seqrec
 from seqrec import FastTextMF, FastTextSeq, SeqrecError, TfIdf
 from seqrec.core.interactions import Interactions
 from seqrec.core.packed import pack
-from seqrec.sequences import embedding, ngrams
+from seqrec.sequences.fasttext import embedding, ngrams
 from seqrec.stock import StockFastText
 
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from seqrec.core.topk import largest_products
-from seqrec.sequences.nearest import nearest, unit
+from seqrec.sequences.fasttext.nearest import nearest, unit
 
 
 def assert_top(found, dense, k):

@@ -11,7 +11,7 @@ from pandas.testing import assert_frame_equal
 
 import seqrec
 from seqrec import FastTextSeq, Popular, Repeat, SeqrecError, run_study
-from seqrec.sequences.ngrams import NGrams
+from seqrec.sequences.fasttext.ngrams import NGrams
 from seqrec.study import by_model, cache, summarize_study
 
 ALL = ["I", "II", "III", "IV", "V"]

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 
-from seqrec.core.errors import MAX_K, check_choice, check_count
+from seqrec.core.errors import check_choice
 from seqrec.core.interactions import Interactions
 from seqrec.core.model import learned
 from seqrec.core.packed import Packed, offsets_of, pack
@@ -64,6 +64,7 @@ class Consensus(SequenceModel):
     """
 
     name: ClassVar[str] = "consensus"
+    options = frozenset({"own"})
     match: str = "best"
     own: bool = True
     without: tuple[str, ...] = ()
@@ -92,10 +93,10 @@ class Consensus(SequenceModel):
         own sequences, from those that similar histories led to, and from everyone's. ``composed``
         says that neither the corpus nor the history has it, and ``reason`` puts this into words.
         """
-        check_count("k", k, high=MAX_K)
-        histories = self._histories(history, users)
+        request = self._ask(history, k, users)
+        histories = request.queries.histories
         lists, support = self._choose(histories, k)
-        table = self._table(histories, lists, k, pd.DataFrame(support, columns=list(SOURCES)))
+        table = self._table(request, lists, k, pd.DataFrame(support, columns=list(SOURCES)))
         table = table.fillna({"own": 0, "similar": 0, "popular": 1})
         prints = pack(table["sequence"].tolist(), histories.items)[0].fingerprints()
         made = np.concatenate([self.corpus_.fingerprints, histories.fingerprints])
@@ -122,8 +123,8 @@ class Consensus(SequenceModel):
         vars(self).pop("_memory", None)
         self.rates_ = Rates.learn(self._memory, self.seed)
 
-    def _rank(self, histories: Interactions, k: int) -> Lists:
-        return self._choose(histories, k)[0]
+    def _rank(self, queries: Any, k: int) -> Lists:
+        return self._choose(queries.histories, k)[0]
 
     def _choose(self, histories: Interactions, k: int) -> tuple[Lists, np.ndarray]:
         users = np.unique(histories.owner[histories.familiar(self.corpus_)])

@@ -1,27 +1,35 @@
-"""The sequence paper's recommender, alone and combined with matrix factorization."""
+"""The sequence paper's recommender, made fast. :mod:`seqrec.papers.ozsoy` is the plain version.
+
+It earns its place over stock gensim: it needs no character for an item, so no catalogue is too
+large; it has no table of hash buckets, which costs 1 GB and makes unrelated n-grams collide; and
+it serves hundreds of users with one matrix product.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
 from seqrec.core.errors import MAX_K, SeqrecError, check_count, check_share
 from seqrec.core.ids import locate
 from seqrec.core.interactions import Interactions
 from seqrec.core.model import learned
 from seqrec.core.packed import Packed, pack
-from seqrec.core.topk import largest_products
-from seqrec.sequences.base import Lists, SequenceModel
-from seqrec.sequences.embedding import Embedding, train
-from seqrec.sequences.nearest import nearest, unit
-from seqrec.sequences.ngrams import MAX_NGRAMS, check_orders
+from seqrec.core.topk import Picks, largest_products
+from seqrec.sequences.base import FILTERS, SequenceModel
+from seqrec.sequences.fasttext.embedding import Embedding, train
+from seqrec.sequences.fasttext.nearest import nearest, unit
+from seqrec.sequences.fasttext.ngrams import MAX_NGRAMS, check_orders
+from seqrec.sequences.lists import Lists, among_words
+from seqrec.sequences.query import Queries
 
 MAX_DIM = 4_096
+#: gensim's defaults, which hold wherever the paper names no value.
+_LITERAL = {"min_n": 3, "min_count": 5, "sample": 0.001}
 
 
 @dataclass(eq=False)
@@ -29,7 +37,8 @@ class FastTextSeq(SequenceModel):
     """FastText with sequences for words and items for characters (Algorithms 1 and 2).
 
     The query is the mean of the unit vectors of a user's sequences. The list is the corpus's
-    nearest distinct sequences, less the user's own.
+    nearest distinct sequences, less the user's own. It searches among the sequences that obey a
+    query, and takes no start or end.
 
     Parameters
     ----------
@@ -66,6 +75,17 @@ class FastTextSeq(SequenceModel):
     """
 
     name: ClassVar[str] = "fasttext"
+    options: ClassVar[frozenset[str]] = FILTERS
+    #: The other readings of the paper: skip-gram, its literal setting, and neighbouring users.
+    search: ClassVar[tuple[dict[str, Any], ...]] = (
+        {"sg": True},
+        _LITERAL,
+        _LITERAL | {"sg": True},
+        {"neighbours": 10},
+        {"neighbours": 10, "sg": True},
+        _LITERAL | {"neighbours": 10},
+    )
+
     dim: int = 128
     min_n: int = 1
     max_n: int = 9
@@ -104,11 +124,10 @@ class FastTextSeq(SequenceModel):
 
     def similar(self, sequence: Sequence[Any], k: int = 10) -> pd.DataFrame:
         """The ``k`` nearest other sequences of the vocabulary: ``sequence, similarity``."""
-        history = pd.DataFrame({"user_id": [0], "sequence": [sequence]})
-        check_count("k", k, high=MAX_K)
-        lists = self._nearest_sequences(self._histories(history), k)
-        found = lists.sequences.unpack(self.corpus_.items)
-        return pd.DataFrame({"sequence": pd.Series(found, dtype=object), "similarity": lists.score})
+        history, lexicon = self._ask([sequence], k, None).queries.histories, self.corpus_.lexicon
+        near = self._nearest_sequences(history, lexicon.counts(history), k)
+        found = lexicon.words.take(near.item).unpack(self.corpus_.items)
+        return pd.DataFrame({"sequence": pd.Series(found, dtype=object), "similarity": near.score})
 
     def similar_items(self, item: Any, k: int = 10) -> pd.DataFrame:
         """The ``k`` nearest other items, each as a sequence of one: ``item_id, similarity``."""
@@ -125,11 +144,10 @@ class FastTextSeq(SequenceModel):
 
     def _fit(self) -> None:
         self.embedding_ = train(self.corpus_, self)
-        for cache in ("_candidates", "_members"):
-            vars(self).pop(cache, None)
 
-    def _rank(self, histories: Interactions, k: int) -> Lists:
-        return (self._proposals if self.neighbours else self._nearest_sequences)(histories, k)
+    def _rank(self, queries: Queries, k: int) -> Lists:
+        search = self._proposals if self.neighbours else self._nearest_sequences
+        return among_words(queries, self.corpus_.lexicon, partial(search, k=k))
 
     @property
     def _leaves_out_own(self) -> bool:
@@ -149,9 +167,9 @@ class FastTextSeq(SequenceModel):
         alone = Interactions.of_sequences(
             pd.Index(each[:-1]), self.corpus_.items, each, sequences, each[:-1]
         )
-        return self._queries(alone)
+        return self._profiles(alone)
 
-    def _queries(self, histories: Interactions) -> np.ndarray:
+    def _profiles(self, histories: Interactions) -> np.ndarray:
         """The direction of the mean of each user's vectors."""
         size, word = len(self._candidates), self.corpus_.lexicon.find(histories)
         unseen = np.flatnonzero((word < 0) | (word >= size))
@@ -160,20 +178,23 @@ class FastTextSeq(SequenceModel):
         total = self.corpus_.lexicon.counts(histories)[:, :size] @ self._candidates
         return unit(total + owners @ self._compose(histories.sequences.take(unseen)))
 
-    def _nearest_sequences(self, histories: Interactions, k: int) -> Lists:
-        own = self.corpus_.lexicon.counts(histories)
-        return self._words(*nearest(self._queries(histories), self._candidates, k, own))
+    def _nearest_sequences(
+        self, histories: Interactions, excluded: sparse.csr_array, k: int
+    ) -> Picks:
+        words, cosine = nearest(self._profiles(histories), self._candidates, k, excluded)
+        user, slot = np.nonzero(words >= 0)
+        return Picks(user, words[user, slot], cosine[user, slot])
 
     @cached_property
     def _members(self) -> tuple[np.ndarray, sparse.csr_array]:
         """The vectors of the corpus's users, and which sequences each of them has."""
-        return self._queries(self.corpus_), self.corpus_.lexicon.counts(self.corpus_).sign()
+        return self._profiles(self.corpus_), self.corpus_.lexicon.counts(self.corpus_).sign()
 
-    def _proposals(self, histories: Interactions, k: int) -> Lists:
+    def _proposals(self, histories: Interactions, excluded: sparse.csr_array, k: int) -> Picks:
         """Each neighbour votes for their sequences, with the weight (1 + cosine) / 2."""
         members, theirs = self._members
         own = self.corpus_.lexicon.counts(histories).sign()
-        near, cosine = nearest(self._queries(histories), members, self.neighbours + 1)
+        near, cosine = nearest(self._profiles(histories), members, self.neighbours + 1)
         useful = near >= 0
         for nth in range(near.shape[1]):  # the user may be in the corpus, with nothing new to say
             offers = theirs[near[:, nth]]
@@ -181,63 +202,4 @@ class FastTextSeq(SequenceModel):
         user, slot = np.nonzero(useful & (useful.cumsum(axis=1) <= self.neighbours))
         cells = (1 + cosine[user, slot]).clip(0) / 2, (user, near[user, slot])
         votes = sparse.csr_array(cells, shape=(len(near), len(members)))
-        return self._picked(largest_products(votes, theirs, k, own))
-
-
-@dataclass(eq=False)
-class FastTextMF(FastTextSeq):
-    """FastText's vectors joined with item factors: future work in the paper, so our own design.
-
-    Most sequences belong to one user, so the matrix that is factorized is users x items (a
-    truncated SVD of log counts). A sequence's factors are the mean of its items'. It also takes
-    the parameters of :class:`FastTextSeq`.
-
-    Parameters
-    ----------
-    factors
-        The rank of the factorization.
-    weight
-        The factors' share in the similarity of two sequences; FastText has the rest.
-    """
-
-    name: ClassVar[str] = "fasttext_mf"
-    factors: int = 64
-    weight: float = 0.5
-
-    factors_: np.ndarray = learned("factors")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_count("factors", self.factors, high=MAX_DIM)
-        check_share("weight", self.weight)
-
-    def _fit(self) -> None:
-        from sklearn.utils.extmath import randomized_svd
-
-        super()._fit()
-        corpus = self.corpus_
-        by_user = Packed(corpus.sequences.codes, corpus.sequences.offsets[corpus.bounds])
-        counts = self._item_counts(by_user).log1p()
-        with threadpool_limits(1):  # the last bits depend on the number of threads
-            rank = min(self.factors, *counts.shape)
-            _, strengths, factors = randomized_svd(counts, rank, random_state=self.seed)
-        self.factors_ = np.ascontiguousarray(factors.T * np.sqrt(strengths), np.float32)
-
-    def _item_counts(self, sequences: Packed) -> sparse.csr_array:
-        items = len(self.corpus_.items)
-        known = sequences.codes < items
-        cells = np.ones(known.sum(), np.float32), (sequences.rows[known], sequences.codes[known])
-        return sparse.csr_array(cells, shape=(len(sequences), items))
-
-    def _join(self, vectors: np.ndarray, sequences: Packed) -> np.ndarray:
-        factors = unit(self._item_counts(sequences) @ self.factors_)
-        shares = np.sqrt(np.array([1 - self.weight, self.weight], np.float32))
-        return unit(np.hstack([vectors * shares[0], factors * shares[1]]))
-
-    @cached_property
-    def _candidates(self) -> np.ndarray:
-        vectors = self.embedding_.vectors
-        return self._join(vectors, self.corpus_.lexicon.words.take(np.arange(len(vectors))))
-
-    def _compose(self, sequences: Packed) -> np.ndarray:
-        return self._join(super()._compose(sequences), sequences)
+        return largest_products(votes, theirs, k, excluded)

@@ -21,11 +21,11 @@ from seqrec.core.errors import SeqrecError
 from seqrec.core.interactions import Interactions
 from seqrec.core.packed import Packed, offsets_of
 from seqrec.core.progress import progress
-from seqrec.sequences.nearest import unit
-from seqrec.sequences.ngrams import NGrams
+from seqrec.sequences.fasttext.nearest import unit
+from seqrec.sequences.fasttext.ngrams import NGrams
 
 if TYPE_CHECKING:
-    from seqrec.sequences.fasttext import FastTextSeq
+    from seqrec.sequences.fasttext.model import FastTextSeq
 
 _BATCH = 10_000  # gensim ignores the words of a batch past this many
 _MAX_REPEATS = 32
