@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from seqrec import data
-from seqrec.data.named import CITIES
 from seqrec.plots.style import BLUE, GREY, INK, ORANGE, PALE, Chart, chart, shorten, styled
 
 Trail = Sequence[Any]
@@ -112,7 +111,8 @@ def on_map(
 
 def _kilometres(dataset: Any) -> pd.DataFrame:
     """Each item's position east and north; no rows if the data set has no coordinates."""
-    if not (isinstance(dataset, str) and dataset in (*CITIES, "demo")):
+    record = data.named_set(dataset)
+    if not (record and record.places):
         return pd.DataFrame(columns=["longitude", "latitude"])
     degrees = data.places(dataset)[["longitude", "latitude"]]
     return degrees * [np.cos(np.radians(degrees["latitude"].mean())), 1] * _KM_A_DEGREE
