@@ -4,15 +4,18 @@
 # A recommender knows nothing of a person who has just arrived. A central claim of the paper is that
 # this *cold start* is short: one sequence is enough, because its n-grams give it a vector at once.
 # The evidence is Tables 3 and 4, on Roman trails and on listening sessions. Can we get the same
-# figures, and do they show what the paper says?
+# figures, do they show what the paper says, and what should a newcomer be offered?
+#
+# *To run this chapter, [set up](../book/rerun.md#setting-up) and use `seqrec run cold_start`,
+# or open it in Jupyter.*
 
 # %% tags=["parameters"]
-dataset = ["rome", "30music-sample"]
-min_length = 2
-k = 10
+dataset = ["rome", "florence", "30music-sample"]
+min_length = 2  # shorter sequences are left out
+k = 10  # the length of a list
 seed = 0
-scheduler = None
-cache = None
+scheduler = None  # the address of a Dask cluster
+cache = None  # a folder for finished work
 
 # %%
 import pandas as pd
@@ -20,194 +23,204 @@ from IPython.display import display
 
 import seqrec
 from seqrec import data, plots
-from seqrec.book.page import note, record, say, table
+from seqrec.book.claims import on_each
+from seqrec.book.page import (
+    count,
+    estimates,
+    findings,
+    listing,
+    phrase,
+    record,
+    say,
+    share,
+    standings,
+    strongest,
+    table,
+    versus,
+)
+from seqrec.papers import ozsoy
+from seqrec.plots import sequences as draw
 from seqrec.plots import trails
-from seqrec.stock import StockFastText
 from seqrec.study import by_model, summarize_study
-
-# %% [markdown]
-# ## The data, and how it differs from the paper's
-#
-# We have neither of the paper's data sets, only a close relative of each. TripBuilder-Rome comes
-# from the same photographs as LearNext-Rome, but merges nearby places. The music sample is about a
-# hundredth of 30Music with a far smaller catalogue, so it is much denser. Expect figures of the
-# same size and pattern, not the same digits. If you have the originals, pass their paths:
-#
-# ```
-# seqrec run cold_start -p dataset=Trajectories-ROME.tsv,sessions.idomaar
-# ```
-
-# %%
-logs = {
-    label: seqrec.sessionize(seqrec.load(source), min_length=min_length)
-    for label, source in data.labelled(dataset).items()
-}
-splits = {label: seqrec.split(sequences) for label, sequences in logs.items()}
-labels = list(logs)
-first, last = labels[0], labels[-1]
 
 # %% [markdown]
 # ## Four parts, five configurations
 #
 # All sequences are put in order of time, and the earlier half is part **A**. In the later half, a
-# user's first sequence is **B**, their last is **D**, and those between are **C**. A lone sequence
-# is B. Each line below is one common pattern of a user's sequences.
+# user's first sequence is **B**, their last is **D**, and those between are **C**. That is the
+# paper's Figure 5.
 
 # %%
-trails.timelines(splits[first])
+listing(ozsoy.figure_5_split)
 
 # %% [markdown]
-# Users with nothing left of the middle are the newcomers. Each user is cut up separately, so one's
-# B can be later than another's D. The protocol allows that; [What holds](what_holds.ipynb) adds a
-# split that does not.
-#
-# FastText always learns from A. A *configuration* decides which parts form a user's history, and
-# which must be predicted. This is the paper's Table 2.
+# FastText always learns from A. A *configuration* decides which parts form a user's **history**,
+# from which the query is made, and which are the **truth**, to be predicted. That is Table 2.
+
+# %% tags=["hide-input"]
+draw.configurations()
 
 # %%
-trails.configurations()
+listing(ozsoy.table_2_configuration)
 
 # %% [markdown]
 # Configuration I is the cold start: nothing from the later half is known. II reveals one sequence,
-# and III all but the last. IV and V repeat II and III, but forget the user's part A.
+# and III all but the last. IV and V repeat II and III, but forget the user's part A. Take ten days
+# with one outing each, on which Cat arrives late and then goes out three times.
 
-# %% tags=["hide-input"]
-sizes = {}
-for label, parts in splits.items():
-    for configuration in data.CONFIGURATIONS:
-        task = parts.task(configuration)
-        users, served = task.truth["user_id"].nunique(), task.history["user_id"].nunique()
-        sizes[label, configuration] = users, users - served, len(task.truth)
-sizes = pd.DataFrame(sizes, ["test users", "with no history", "true sequences"]).T
-table(sizes.rename_axis(["data", "configuration"]))
+# %%
+people = ["Ann", "Bob", "Ann", "Bob", "Bob", "Ann", "Cat", "Cat", "Ann", "Cat"]
+timeline = [(person, (f"day {day}",)) for day, person in enumerate(people, 1)]
+parts = ozsoy.figure_5_split(timeline)
+
+rows = []
+for name in "I", "II", "III":
+    history, truth = ozsoy.table_2_configuration(parts, name)
+    for person in truth:
+        known, hidden = (", ".join(day for (day,) in each[person]) for each in (history, truth))
+        rows.append((f"configuration {name}", person, known or "nothing", hidden))
+example = pd.DataFrame(rows, columns=["configuration", "user", "history", "truth"])
+table(example.set_index(["configuration", "user"]), "Three configurations of a small log.")
 
 # %% [markdown]
-# Configuration I tests everyone in the later half, and the rest only those with two or more
-# sequences there. Many users in I have no history. As we read the paper, they get no list and score
-# zero. They stay in the mean.
+# In configuration I, Cat is a **newcomer**: there is nothing to make a query from. As we read the
+# paper, a newcomer gets no list, scores zero, and stays in the mean. Bob is not tested at all,
+# because he never comes back.
 #
-# ## Running the study
+# ## The data, and how it differs from the paper's
 #
-# The model has the paper's best setting: 128 dimensions and n-grams of up to 9 items. It is fitted
-# once for each log, and serves all five configurations. The popular sequences, and a user's own
-# sequences again, are scored under the same rules.
+# We have neither of the paper's data sets, only a close relative of each. TripBuilder-Rome comes
+# from the same photographs as LearNext-Rome, but merges nearby places. The music sample is about a
+# hundredth of 30Music with a far smaller catalogue, so it is much denser. Expect figures of the
+# same size and pattern, not the same digits. The paper has no results for Florence, which is a
+# second city from the same source. If you have the originals, pass their paths:
+#
+# ```
+# seqrec run cold_start -p dataset=Trajectories-ROME.tsv,sessions.idomaar
+# ```
+#
+# `seqrec.split` is the fast form of the two functions above.
+
+# %%
+sources = data.labelled(dataset)
+logs = {
+    name: seqrec.sessionize(seqrec.load(source), min_length=min_length)
+    for name, source in sources.items()
+}
+splits = {name: seqrec.split(sequences) for name, sequences in logs.items()}
+
+newcomers, sizes = {}, {}
+for name, split in splits.items():
+    cold = split.task("I")
+    tested = pd.Index(cold.truth["user_id"].unique())
+    newcomers[name] = tested[~tested.isin(cold.history["user_id"])]
+    sizes[name] = {
+        "test users in I": len(tested),
+        "newcomers among them": f"{len(newcomers[name]) / len(tested):.0%}",
+        "test users in II to V": split.task("II").truth["user_id"].nunique(),
+    }
+table(pd.DataFrame(sizes).T.rename_axis("data"), "Who is tested.")
+
+# %% [markdown]
+# Configuration I tests everyone in the later half, and the others only those with two or more
+# sequences there. Each user is cut up separately, so one's B can be later than another's D. The
+# protocol allows that; [What holds](what_holds.ipynb) adds a split that does not.
+#
+# ## Tables 3 and 4
+#
+# The model has the paper's best setting: 128 dimensions and n-grams of up to 9 items. The popular
+# sequences, and a user's own sequences again, are scored under the same rules for later use.
 
 
 # %%
 def study(models, configurations, **options):
-    options |= {"k": k, "client": scheduler, "cache": cache, "variants": ["1", "L"]}
-    each = {n: seqrec.run_study(s, models, configurations, **options) for n, s in logs.items()}
-    return pd.concat(each, names=["data"]).reset_index("data")
+    options |= {"k": k, "fit_on": "corpus", "client": scheduler, "cache": cache}
+    runs = {
+        name: seqrec.run_study(sequences, models, configurations, variants=[1, "L"], **options)
+        for name, sequences in logs.items()
+    }
+    return pd.concat(runs, names=["data"]).reset_index("data")
 
 
 fasttext = seqrec.FastTextSeq(dim=128, max_n=9, seed=seed)
 models = {"fasttext": fasttext, "popular": seqrec.Popular(), "repeat": seqrec.Repeat()}
-scores = study(models, data.CONFIGURATIONS, newcomers="none")
+scores = study(models, ["I", "II", "III", "IV", "V"], newcomers="none")
 
 # %% [markdown]
-# ## Tables 3 and 4
-#
 # The paper reports precision and recall of ROUGE-1, which counts shared items, and of ROUGE-L,
 # which counts those in the right order ([the metric](rouge.ipynb)). A user's score is the mean over
-# all pairs of a recommended and a true sequence. `low` and `high` bound a 95% bootstrap interval
-# over users, and `ratio` is our figure over the paper's.
+# all pairs of a recommended and a true sequence. In brackets is a 95% interval for the mean over
+# users, and the ratio is our figure over the paper's.
 
-# %% tags=["hide-input"]
-METRICS = ["rouge1_precision", "rouge1_recall", "rougeL_precision", "rougeL_recall"]
-TABLE_3 = {
-    "I": [0.0122, 0.0181, 0.0122, 0.0179],
-    "II": [0.0795, 0.0904, 0.0774, 0.0887],
-    "III": [0.0772, 0.0978, 0.0750, 0.0960],
-    "IV": [0.0806, 0.0918, 0.0785, 0.0904],
-    "V": [0.0767, 0.0979, 0.0744, 0.0962],
-}
-TABLE_4 = {"I": [0.00510, 0.00982, 0.00436, 0.00843], "II": [0.00714, 0.01179, 0.00611, 0.01010]}
-# A log is set beside the table that its name points to, and otherwise beside none.
-CLUES = {"rome": TABLE_3, "learnext": TABLE_3, "30music": TABLE_4, "idomaar": TABLE_4}
-printed = {
-    (label, configuration, metric): figure
-    for label in labels
-    for clue, paper in CLUES.items()
-    if clue in label.lower()
-    for configuration, row in paper.items()
-    for metric, figure in zip(METRICS, row, strict=True)
-}
-
+# %%
 keys = ["data", "configuration", "metric"]
-ours = summarize_study(scores[scores["model"] == "fasttext"], METRICS, keys[:2]).set_index(keys)
-ours = ours.assign(paper=[printed.get(key, float("nan")) for key in ours.index], ours=ours["mean"])
-ours["ratio"] = ours["ours"] / ours["paper"]
+own = scores[scores["model"] == "fasttext"]
+ours = summarize_study(own, ozsoy.TABLE_COLUMNS, by=keys[:2]).set_index(keys)
 
+numbers = {name: data.paper_table(source) for name, source in sources.items()}
+beside = [name for name in logs if numbers[name]]
+ours["paper"] = float("nan")
+for name in beside:
+    for configuration, figures in ozsoy.TABLES[numbers[name]].items():
+        for metric, figure in zip(ozsoy.TABLE_COLUMNS, figures, strict=True):
+            ours.loc[(name, configuration, metric), "paper"] = figure
+ours["ratio"] = ours["mean"] / ours["paper"]
 
-def beside_the_paper(label):
-    rows = ours.xs(label)[["paper", "ours", "low", "high", "ratio"]]
-    digits = dict.fromkeys(rows, 5 if rows["ours"].max() < 0.02 else 4) | {"ratio": 2}
-    return table(rows.rename_axis([f"{label}: configuration", "metric"]), digits)
-
-
-# %% tags=["hide-input"]
-beside_the_paper(first)
-
-# %% [markdown]
-# Table 4 stops at configuration II. We give all five.
-
-# %% tags=["hide-input"]
-for label in labels[1:]:
-    display(beside_the_paper(label))
+# %% tags=["remove-input"]
+for name in beside or logs:
+    shown = ours.xs(name).rename(index="configuration {}".format, level=0)
+    shown = shown.assign(ours=estimates(shown))[["paper", "ours", "ratio"]]
+    caption = "Table {number} of the paper, and our figures on {name:name}."
+    if not beside:
+        caption = "Our figures on {name:name}. The paper has no table for this log."
+    caption = phrase(caption, number=numbers[name], name=name).text
+    places = 5 if ours.xs(name)["mean"].max() < 0.02 else 4
+    digits = {"paper": places, "ours": places, "ratio": 2}
+    display(table(shown.dropna(axis=1, how="all"), caption, digits))
 
 # %% tags=["hide-input"]
 precision = ours.xs("rougeL_precision", level="metric")
 theirs = precision[["paper"]].dropna().rename(columns={"paper": "mean"})
 plots.dots(
-    pd.concat({"fasttext, ours": precision, "paper": theirs}, names=["source"]),
+    pd.concat({"fasttext": precision.loc[beside or list(logs)], "paper": theirs}, names=["model"]),
     panel="data",
-    hue="source",
+    hue="model",
     xlabel="ROUGE-L precision",
-    alt="Our ROUGE-L precision with 95% intervals, beside the paper's, in each configuration.",
+    alt="Our ROUGE-L precision with 95% intervals, beside the paper's where it has one.",
 )
 
 
-# %% tags=["remove-cell"]
-def gain(means):
-    return f"{means['II'] / means['I']:.1f}" if means["I"] else "–"
+# %% tags=["remove-input"]
+def ratios(configuration):
+    clause = "our four figures are {low:.2f} to {high:.2f} times the paper's"
+    each = {name: ours["ratio"].xs(name).xs(configuration) for name in beside}
+    return {name: phrase(clause, low=r.min(), high=r.max()) for name, r in each.items()}
 
 
-for place, label in {"first": first, "last": last}.items():
-    mean, ratio = precision["mean"].xs(label), ours["ratio"].xs(label).xs("II")
-    cold = sizes.loc[label, "I"]
-    near = (
-        f"{ratio.min():.2f} to {ratio.max():.2f} times" if ratio.notna().all() else "not set beside"
+near = on_each(ratios("II")) if beside else phrase("The paper has no figures for these data.")
+if beside:
+    say("**Configuration II.** {near}", near=near)
+    say(
+        """**Configuration I.** {far} This row depends on a log's share of newcomers, as we see
+        next, and the paper does not give its own.""",
+        far=on_each(ratios("I")),
     )
-    said = {
-        "name": label,
-        "near": near,
-        "precision_I": mean["I"],
-        "precision_II": mean["II"],
-        "precision_III": mean["III"],
-        "precision_IV": mean["IV"],
-        "gain": gain(mean),
-        "paper_gain": gain(precision["paper"].xs(label)) if ratio.notna().all() else "–",
-        "ratio_I": f"{precision['ratio'].xs(label)['I']:.2f}" if ratio.notna().all() else "–",
-        "newcomers": f"{cold['with no history'] / cold['test users']:.0%}",
-    }
-    say(**{f"{place}_{key}": value for key, value in said.items()})
-record(**{"_".join(key): value for key, value in ours["ours"].items() if "L" in key[2]})
+share(near=near)
+record(**{"_".join(key): value for key, value in ours["mean"].items() if "L" in key[2]})
 
 # %% [markdown]
-# In configuration II, our four figures on {glue:text}`first_name` are {glue:text}`first_near` the
-# paper's, and on {glue:text}`last_name` {glue:text}`last_near` the paper's. From I to II, ROUGE-L
-# precision grows by a factor of {glue:text}`first_gain` on the one and {glue:text}`last_gain` on
-# the other, where the paper has {glue:text}`first_paper_gain` and {glue:text}`last_paper_gain`. In
-# configuration I our precision is {glue:text}`first_ratio_I` and {glue:text}`last_ratio_I` times
-# the paper's. That row depends heavily on a log's share of newcomers, as we see next.
-#
 # ## What the jump from I to II shows
 #
-# The paper reads that jump as FastText overcoming the cold start. If so, rules that have no
-# vectors should not show it.
+# The paper reads the rise from I to II as FastText overcoming the cold start. If that is the
+# cause, the popular list should not rise: it is the same for everyone, and learns nothing from a
+# user's extra sequence.
+
+# %%
+summary = summarize_study(scores, "rougeL_f", by=["data", "model", "configuration"])
+level = summary.pivot_table("mean", ["data", "model"], "configuration")
+jump = level["II"] / level["I"].where(level["I"] > 0)
 
 # %% tags=["hide-input"]
-summary = summarize_study(scores, "rougeL_f", ["data", "model", "configuration"])
 plots.dots(
     summary,
     label="configuration",
@@ -217,122 +230,189 @@ plots.dots(
     alt="ROUGE-L F of FastText, popular and repeated sequences in each configuration.",
 )
 
-# %% tags=["remove-cell"]
-f = summary.set_index(["data", "model", "configuration"])["mean"].sort_index()
-say(popular_gain=gain(f[first, "popular"]), last_popular_gain=gain(f[last, "popular"]))
-for place, label in {"first": first, "last": last}.items():
-    say(**{f"{place}_{model}_II": f[label, model, "II"] for model in models})
+# %% tags=["remove-input"]
+clause = """FastText's score is multiplied by {ours:.1f} from I to II, and the popular list's by
+{rule:.1f}"""
+jumps = on_each(
+    {
+        name: phrase(clause, ours=jump[name, "fasttext"], rule=jump[name, "popular"])
+        if jump[name].notna().all()
+        else phrase("a score in I is zero")
+        for name in logs
+    }
+)
+say(
+    """{jumps} Whatever the popular list gains comes from who is counted: in I the newcomers score
+    zero, and II has none. Only a gain beyond that could be credited to the extra sequence.""",
+    jumps=jumps,
+)
 
 # %% [markdown]
-# On {glue:text}`first_name` the popular sequences, which are the same for everyone, gain a factor
-# of {glue:text}`popular_gain` from I to II. They learn nothing from the extra sequence. The gain
-# comes from the bookkeeping: in I, {glue:text}`first_newcomers` of the test users get no list and
-# score zero. On {glue:text}`last_name` that share is {glue:text}`last_newcomers`, and the popular
-# sequences gain a factor of {glue:text}`last_popular_gain`. Only a gain beyond theirs could be
-# credited to the extra sequence. The first exercise takes the zeros away.
+# ## A list for newcomers
+#
+# No real service would show a newcomer an empty page. The usual answer is the popular list, but
+# the most walked trails tend to be variations on one another, and a person needs only *one* that
+# suits them. Our own model, [consensus](consensus.ipynb), picks a list that *covers* what everyone
+# did recently: each next sequence is the one that helps most those whom the list so far serves
+# badly. This is our addition, not the paper's.
+#
+# We fit both on part A, and score them on the newcomers of configuration I. The match is `best`,
+# which counts the closest sequence in a list.
+
+# %%
+welcome, offers = {}, {}
+for name, split in splits.items():
+    cold, users = split.task("I"), newcomers[name]
+    if users.empty:
+        continue
+    truth = cold.truth[cold.truth["user_id"].isin(users)]
+    welcome[name] = {}
+    for label, model in {"popular": seqrec.Popular(), "consensus": seqrec.Consensus()}.items():
+        recs = model.fit(cold.corpus).recommend(cold.history[:0], k, users=users)
+        welcome[name][label] = seqrec.evaluate(recs, truth, "best", k, check_ids=False)
+        offers[name, label] = recs.loc[recs["user_id"] == users[0], "sequence"].tolist()
+
+# %% tags=["remove-input"]
+welcomed = phrase("These data have no newcomers.")
+if welcome:
+    city = next(iter(welcome))
+    lists = {
+        label: trails.listed(dict(enumerate(offers[city, label][:4], 1)), sources[city])
+        for label in welcome[city]
+    }
+    caption = phrase("The top of a newcomer's list on {city:name}.", city=city).text
+    display(table(pd.concat(lists, names=["model", "rank"]), caption))
+
+    boards = {name: standings(each, against="popular") for name, each in welcome.items()}
+    caption = "Newcomers' scores under best, with 95% intervals."
+    display(table(pd.concat(boards, names=["data"]), caption))
+    duels = {name: versus(each, "consensus", "popular") for name, each in welcome.items()}
+    welcomed = on_each(duels, "short")
+    record(**{f"{name}_newcomers": duel.score for name, duel in duels.items()})
+    record(**{f"{name}_newcomers_popular": duel.against for name, duel in duels.items()})
+say("{welcomed}", welcomed=welcomed)
+
+# %% [markdown]
+# Rome, Florence and the music sample are the logs on which `consensus` was developed, so they may
+# flatter it. In the output of `recommend`, the column `source` tells a newcomer's rows from
+# personal ones.
 #
 # ## Does our reading of the paper matter?
 #
-# Three checks, all in configuration II and under [both matches](rouge.ipynb), `mean` and `best`.
+# The paper leaves some things open, and in one we depart from it. Here are the alternatives.
 #
-# - **Stock gensim.** `seqrec` drives gensim's training loop with its own table of n-grams. The
-#   unmodified library, given one character for each item, should score the same.
 # - **The literal setting.** The paper says that it keeps gensim's other defaults. Those drop
-#   n-grams shorter than three (`min_n`), drop sequences that occur fewer than five times
-#   (`min_count`), and skip some occurrences of frequent ones (`sample`). We keep them all.
+#   n-grams shorter than three (`min_n=3`), drop sequences that occur fewer than five times
+#   (`min_count=5`), and skip some occurrences of frequent ones (`sample=0.001`). We keep them all.
+# - **Skip-gram.** The paper tried both ways to train, and names no winner. We use CBOW.
 # - **Neighbours.** The ten nearest users propose their sequences, as in
 #   [the recommendation chapter](recommendation.ipynb).
+# - **Stock gensim.** The plain Algorithms 1 and 2 should score as the fast model does, but for
+#   their random start.
 
 # %%
-literal = seqrec.FastTextSeq(min_n=3, min_count=5, sample=0.001, seed=seed)
-social = seqrec.FastTextSeq(neighbours=10, seed=seed)
-readings = {"fasttext": fasttext, "literal setting": literal, "neighbours": social}
+literal = seqrec.FastTextSeq(**ozsoy.LITERAL_SETTING, seed=seed)
+readings = {
+    "our reading": fasttext,
+    "literal setting": literal,
+    "skip-gram": seqrec.FastTextSeq(sg=True, seed=seed),
+    "neighbours": seqrec.FastTextSeq(neighbours=10, seed=seed),
+}
 checks = study(readings, "II", matches=["mean", "best"])
+matches = [(name, match) for name in logs for match in ("mean", "best")]
+checked = {(name, match): by_model(checks, data=name, match=match) for name, match in matches}
 
-# %% tags=["hide-input"]
-boards = {}
-for label, parts in splits.items():
-    task, affordable = parts.task("II"), len(logs[label]) < 200_000
-    if affordable:
-        stock = StockFastText(seed=seed).fit(task.corpus).recommend(task.history, k)
-    else:
-        display(note(f"{label} is too large for stock gensim, which is left out."))
+for name, split in splits.items():
+    if len(logs[name]) > 200_000:  # more would take stock gensim hours
+        continue
+    task = split.task("II")
+    embedding = ozsoy.algorithm_1_learn_vectors(ozsoy.profiles(task.corpus), seed=seed)
+    lists = ozsoy.algorithm_2_recommend(embedding, ozsoy.profiles(task.history), k)
+    del embedding  # it holds a gigabyte
+    rows = [(user, sequence) for user in lists for sequence in lists[user]]
+    recs = pd.DataFrame(rows, columns=["user_id", "sequence"])
     for match in "mean", "best":
-        each = by_model(checks, data=label, match=match)
-        if affordable:
-            each["stock gensim"] = seqrec.evaluate(stock, task.truth, match, k, check_ids=False)
-        boards[label, match] = seqrec.compare(each, against="fasttext").loc[list(each)]
-board = pd.concat(boards, names=["data", "match"])
-table(board[["mean", "low", "high"]].rename(columns={"mean": "ROUGE-L F"}))
+        stock = seqrec.evaluate(recs, task.truth, match, k, check_ids=False)
+        checked[name, match]["stock gensim"] = stock
 
-# %% tags=["remove-cell"]
-means = board["mean"].unstack("model").reindex(columns=[*readings, "stock gensim"])
-gap = (means["fasttext"] / means["stock gensim"] - 1).abs().max()
-say(stock_gap=f"{gap:.0%}" if gap < float("inf") else "an unmeasured margin")
-for place, label in {"first": first, "last": last}.items():
-    corpus = splits[label].task("II").corpus
-    said = {"literal": means.loc[(label, "mean"), "literal setting"]}
-    said["literal_best"] = means.loc[(label, "best"), "literal setting"]
-    said["fasttext_best"] = means.loc[(label, "best"), "fasttext"]
-    said |= {"words": corpus["sequence"].nunique(), "kept": len(literal.fit(corpus).vocabulary)}
-    say(**{f"{place}_{key}": value for key, value in said.items()})
-record(**{"_".join(key): value for key, value in board["mean"].items()})
+# %% tags=["remove-input"]
+boards = {key: seqrec.compare(each).loc[list(each)] for key, each in checked.items()}
+board = pd.concat(boards, names=["data", "match", "reading"])
+grid = pd.DataFrame({f"under {m}": estimates(board.xs(m, level="match")) for m in ("mean", "best")})
+table(grid, "ROUGE-L F of each reading in configuration II, with 95% intervals.", digits=4)
+
+# %% tags=["remove-input"]
+left = {
+    name: phrase(
+        "it keeps {kept} of {every}",
+        kept=len(literal.fit(corpus).vocabulary),
+        every=count(corpus["sequence"].nunique(), "distinct sequence"),
+    )
+    for name, split in splits.items()
+    for corpus in [split.task("II").corpus]
+}
+say(
+    """The literal setting can recommend only sequences that occur five times. {left} Its lists are
+    therefore drawn from the popular sequences whatever the vectors say, which is why we depart from
+    it.""",
+    left=on_each(left),
+)
+better = [n for n in logs if versus(checked[n, "best"], "literal setting", "our reading").wins]
+if better:
+    say(
+        """That need not score worse: under `best`, the literal setting beats our reading on
+        {better:name}. [The contest](contest.ipynb) therefore gives the paper its best reading.""",
+        better=better,
+    )
+means = board["mean"].unstack("reading")
+if "stock gensim" in means:
+    gap = (means["our reading"] / means["stock gensim"] - 1).abs().max()
+    say("The fast model's scores are within {gap:.0%} of stock gensim's.", gap=gap)
+record(**{"_".join(key).replace("our reading", "fasttext"): v for key, v in board["mean"].items()})
 
 # %% [markdown]
-# Our scores are within {glue:text}`stock_gap` of stock gensim's, which starts from other random
-# numbers. The literal setting keeps {glue:text}`first_kept` of {glue:text}`first_words` distinct
-# sequences on {glue:text}`first_name`, and {glue:text}`last_kept` of {glue:text}`last_words` on
-# {glue:text}`last_name`. It can recommend only those, so it is close to a list of popular sequences
-# whatever the vectors say. That is why we depart from it, though it need not score worse: under
-# `best` on {glue:text}`first_name` it has {glue:text}`first_literal_best`, against our
-# {glue:text}`first_fasttext_best`.
-#
-# ## The paper says, we measure
-#
-# ```{list-table}
-# :header-rows: 1
-#
-# * - the paper says
-#   - we measure
-# * - Configuration I is the worst, and one sequence brings a large gain.
-#   - ROUGE-L precision goes from {glue:text}`first_precision_I` to {glue:text}`first_precision_II`
-#     on {glue:text}`first_name`, and from {glue:text}`last_precision_I` to
-#     {glue:text}`last_precision_II` on {glue:text}`last_name`.
-# * - That gain shows FastText overcoming the cold start.
-#   - The tables cannot show it: on {glue:text}`first_name`, popular sequences gain a factor of
-#     {glue:text}`popular_gain` as well.
-# * - Forgetting part A matters little.
-#   - On {glue:text}`first_name`, precision is {glue:text}`first_precision_II` with it (II) and
-#     {glue:text}`first_precision_IV` without (IV).
-# * - It gives no baseline.
-#   - In II, ROUGE-L F is {glue:text}`first_fasttext_II` for FastText and
-#     {glue:text}`first_popular_II` for popular sequences on {glue:text}`first_name`;
-#     {glue:text}`last_fasttext_II` for FastText and {glue:text}`last_repeat_II` for repeating the
-#     history on {glue:text}`last_name`.
-# ```
-#
+# ## The paper says / we measure
+
+# %% tags=["remove-input"]
+rules = {name: by_model(scores, data=name, configuration="II") for name in logs}
+against_rule = {
+    name: versus(each, "fasttext", strongest(each, without=["fasttext"]))
+    for name, each in rules.items()
+}
+findings(
+    {
+        "Its scores in configuration II are those of Tables 3 and 4.": near,
+        "The rise from I to II shows FastText overcoming the cold start.": jumps,
+        "It has no baseline. Ours is the better of two rules, in II.": on_each(against_rule),
+        "It offers a newcomer nothing.": welcomed,
+    }
+)
+
+# %% [markdown]
 # **A parameter worth changing.** The paper does not say whether it kept sequences of one item.
 # `seqrec run cold_start -p min_length=1` keeps them.
 #
 # ## Exercises
 #
-# **1.** No real service would show a newcomer an empty page. Give them the popular sequences.
-# How much of the gap between I and II is left?
+# **1.** Give FastText's newcomers the popular sequences instead of nothing. How much of the gap
+# between I and II is left?
 
 # %% tags=["hide-cell"]
-served = study({"fasttext": fasttext}, ["I", "II"], newcomers="popular")
-table(summarize_study(served, "rougeL_f", ["data", "configuration"]))
-# The gap closes where popular sequences are a good guess, and stays where tastes differ.
+# Solution
+served = study({"fasttext": fasttext}, "I", newcomers="popular").groupby("data")["rougeL_f"].mean()
+clause = "I goes from {was[I]} to {now}, where II has {was[II]}"
+moves = {name: phrase(clause, was=level.loc[name, "fasttext"], now=served[name]) for name in logs}
+say("{moves} The gap closes as far as popular sequences are a good guess.", moves=on_each(moves))
 
 # %% [markdown]
 # **2.** Configurations II and IV have the same users and the same truth, so they can be compared
 # user by user, which gives a much narrower interval. Does remembering part A help?
 
 # %% tags=["hide-cell"]
-own = scores[scores["model"] == "fasttext"].set_index(["data", "configuration", "user_id"])
-own = own.sort_index()
-paired = {
-    label: seqrec.compare({c: own.xs((label, c)) for c in ("II", "IV")}, against="IV").loc["II"]
-    for label in labels
-}
-table(pd.DataFrame(paired).T[["difference", "difference_low", "difference_high"]])
+# Solution
+labels = {"II": "remembering A", "IV": "forgetting it"}
+duels = {}
+for name in logs:
+    pair = {labels[c]: by_model(scores, data=name, configuration=c)["fasttext"] for c in labels}
+    duels[name] = versus(pair, "remembering A", "forgetting it")
+say("{duels}", duels=on_each(duels))

@@ -1,72 +1,92 @@
 """Claims put to the test: each is a paired comparison, and its verdict is read off the interval."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
-from seqrec.book.evidence import versus
+from seqrec.book.evidence import MIN_USERS, Duel, versus
+from seqrec.book.prose import Prose, Worded, phrase
 
 MARGIN = 0.1  #: "about the same" is within this share of the second score
-NEGLIGIBLE = 0.02
+NEGLIGIBLE = 0.02  #: a gap that is surely within this share is too small to matter
+
+
+def on_each(found: Mapping[str, Prose | Worded], spec: str = "") -> Prose:
+    """A sentence for each data set, from a duel or a clause. ``spec`` may be ``short``.
+
+    >>> on_each({"rome": phrase("it rains"), "pisa": phrase("it is dry")})
+    On Rome, it rains. On Pisa, it is dry.
+    """
+    template = "On {data:name}, {clause:" + spec + "}."
+    parts = [phrase(template, data=data, clause=clause) for data, clause in found.items()]
+    return Prose(" ".join(part.markdown for part in parts), " ".join(part.text for part in parts))
 
 
 class Claims:
-    """A ledger of claims about per-user scores, each tested on one or more data sets.
+    """A ledger of claims. Each is given a duel for each data set, and gets a verdict there.
 
     Examples
     --------
-    >>> weak, claims = pd.DataFrame({"rougeL_f": [0.1, 0.3] * 20}), Claims()
-    >>> claims.beats("better", "toy", weak + 0.01, weak)
-    >>> claims.beats("worse", "toy", weak, weak + 0.01)
-    >>> claims.same("alike", "toy", weak + 0.01, weak)
-    >>> claims.same("far off", "toy", weak + 0.1, weak)
-    >>> claims.beats("no gap", "toy", weak[::-1].set_axis(weak.index), weak)
-    >>> claims.beats("a hair", "toy", weak + 0.001, weak)
-    >>> claims.verdicts()["toy"].tolist()
-    ['holds', 'fails', 'holds', 'fails', 'not shown', 'negligible']
+    >>> def gain(gap):
+    ...     weak = pd.DataFrame({"rougeL_f": [0.1, 0.3] * 20})
+    ...     return {"toy": versus({"one": weak + gap, "other": weak}, "one", "other")}
+    >>> claims = Claims()
+    >>> for gap in -0.1, -0.01, 0.001, 0.1:
+    ...     claims.beats(f"beats {gap}", gain(gap))
+    ...     claims.same(f"same {gap}", gain(gap))
+    ...     claims.no_worse(f"no worse {gap}", gain(gap))
+    >>> print(claims.verdicts().to_numpy().reshape(4, 3))
+    [['fails' 'fails' 'fails']
+     ['fails' 'holds' 'holds']
+     ['negligible' 'holds' 'holds']
+     ['holds' 'fails' 'holds']]
     """
 
     def __init__(self) -> None:
-        self._rows: dict[tuple[str, str], dict[str, float | str]] = {}
+        self._found: dict[tuple[str, str], tuple[Duel, str]] = {}
 
-    def beats(
-        self,
-        claim: str,
-        data: str,
-        one: pd.DataFrame,
-        other: pd.DataFrame,
-        metric: str = "rougeL_f",
-    ) -> None:
-        """Claim that ``one`` scores more than ``other``."""
-        row = duel(one, other, metric)
-        low, high = row["low"], row["high"]
-        tiny = max(-low, high) < NEGLIGIBLE * row["against"]
-        self._note(claim, data, row, negligible=tiny, holds=low > 0, fails=high < 0)
+    def beats(self, claim: str, duels: Mapping[str, Duel]) -> None:
+        """Claim that the model scores more than its rival."""
+        for data, duel in duels.items():
+            tiny = max(-duel.low, duel.high) < NEGLIGIBLE * duel.against
+            self._judge(claim, data, duel, negligible=tiny, holds=duel.wins, fails=duel.loses)
 
-    def same(self, claim: str, data: str, one: pd.DataFrame, other: pd.DataFrame) -> None:
-        """Claim that ``one`` scores about what ``other`` does."""
-        row = duel(one, other, "rougeL_f")
-        low, high, margin = row["low"], row["high"], MARGIN * row["against"]
-        self._note(claim, data, row, holds=max(-low, high) < margin, fails=max(low, -high) > margin)
+    def same(self, claim: str, duels: Mapping[str, Duel]) -> None:
+        """Claim that the model scores about what its rival does."""
+        for data, duel in duels.items():
+            margin = MARGIN * duel.against
+            within = -margin < duel.low and duel.high < margin
+            beyond = duel.high < -margin or margin < duel.low
+            self._judge(claim, data, duel, holds=within, fails=beyond)
 
-    def no_worse(self, claim: str, data: str, one: pd.DataFrame, other: pd.DataFrame) -> None:
-        """Claim that ``one`` scores about what ``other`` does, or more."""
-        row = duel(one, other, "rougeL_f")
-        margin = MARGIN * row["against"]
-        self._note(claim, data, row, holds=row["low"] > -margin, fails=row["high"] < -margin)
+    def no_worse(self, claim: str, duels: Mapping[str, Duel]) -> None:
+        """Claim that the model scores about what its rival does, or more."""
+        for data, duel in duels.items():
+            margin = MARGIN * duel.against
+            self._judge(claim, data, duel, holds=duel.low > -margin, fails=duel.high < -margin)
 
-    def evidence(self) -> pd.DataFrame:
-        """Both scores, the interval of their difference, and the verdict."""
-        table = pd.DataFrame.from_dict(self._rows, orient="index").rename_axis(["data", "claim"])
-        table = table.rename(columns={"low": "difference_low", "high": "difference_high"})
-        table.insert(2, "difference", table["score"] - table["against"])
-        return table.loc[table.index.unique("data")]
+    def evidence(self, last: int | None = None) -> pd.DataFrame:
+        """For each data set and claim, or the ``last`` few claims: the gap, and the verdict."""
+        verdicts, rows = self.verdicts(), []
+        for data in verdicts.columns:
+            for claim in verdicts.index[-last:] if last else verdicts.index:
+                duel, verdict = self._found[claim, data]
+                rows.append((data, claim, duel.difference, verdict))
+        table = pd.DataFrame(rows, columns=["data", "claim", "gap", "verdict"])
+        return table.set_index(["data", "claim"])
 
     def verdicts(self) -> pd.DataFrame:
         """A row a claim, a column a data set."""
-        return self.evidence()["verdict"].unstack("data", sort=False).rename_axis(columns=None)
+        columns: dict[str, dict[str, str]] = {}
+        for (claim, data), (_, verdict) in self._found.items():
+            columns.setdefault(data, {})[claim] = verdict
+        return pd.DataFrame(columns).rename_axis("claim")
 
-    def _note(self, claim: str, data: str, row: dict[str, float], **verdicts: bool) -> None:
-        verdict = next((name for name, applies in verdicts.items() if applies), "not shown")
-        self._rows[data, claim] = {**row, "verdict": verdict}
+    def _judge(self, claim: str, data: str, duel: Duel, **verdicts: bool) -> None:
+        """The verdict is the first that applies."""
+        applying = [name for name, applies in verdicts.items() if applies]
+        enough = duel.users >= MIN_USERS
+        self._found[claim, data] = duel, applying[0] if applying and enough else "not shown"
 
 
 def duel(one: pd.DataFrame, other: pd.DataFrame, metric: str) -> dict[str, float]:

@@ -202,6 +202,17 @@ def table_2_configuration(parts: dict[str, Profiles], name: str) -> tuple[Profil
     return history, truth
 
 
+def section_5_grid() -> list[dict[str, Any]]:
+    """Section 5.1.4: the 30 settings that the paper tried. It calls ``dim`` the size."""
+    grid = []
+    for sg in False, True:  # CBOW, skip-gram
+        for max_n in range(1, 11):
+            grid.append({"sg": sg, "dim": 100, "max_n": max_n})
+        for dim in 10, 50, 150, 200, 250:  # 100 is there already
+            grid.append({"sg": sg, "dim": dim, "max_n": 5})
+    return grid
+
+
 #: The paper's printed results by configuration: Table 3 is LearNext-Rome, and Table 4 30Music.
 TABLE_COLUMNS = ["rouge1_precision", "rouge1_recall", "rougeL_precision", "rougeL_recall"]
 TABLES = {
