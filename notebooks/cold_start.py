@@ -121,7 +121,12 @@ for name, split in splits.items():
     }
 table(pd.DataFrame(sizes).T.rename_axis("data"), "Who is tested.")
 
+# %% tags=["hide-input"]
+name = next(iter(splits))
+draw.timelines(splits[name], phrase("Common patterns on {name:name}", name=name).text)
+
 # %% [markdown]
+# Each line above is one common pattern of a user's sequences; those with no A are the newcomers.
 # Configuration I tests everyone in the later half, and the others only those with two or more
 # sequences there. Each user is cut up separately, so one's B can be later than another's D. The
 # protocol allows that; [What holds](what_holds.ipynb) adds a split that does not.
@@ -248,6 +253,24 @@ say(
 )
 
 # %% [markdown]
+# Take the zeros away, and look only at those users of configuration I who do have a history.
+
+# %%
+groups = {}
+for name in logs:
+    cold, warm = (by_model(own, data=name, configuration=c)["fasttext"] for c in ("I", "II"))
+    groups[name] = {
+        "I, everyone": cold["rougeL_f"].mean(),
+        "I, with a history": cold["rougeL_f"].drop(newcomers[name]).mean(),
+        "II": warm["rougeL_f"].mean(),
+    }
+table(pd.DataFrame(groups).T.rename_axis("data"), "FastText's mean ROUGE-L F.", digits=4)
+
+# %% [markdown]
+# The step from the first column to the second is all bookkeeping. What remains is hard to read,
+# since I and II differ in their users and targets. [What holds](what_holds.ipynb) has a cleaner
+# test.
+#
 # ## A list for newcomers
 #
 # No real service would show a newcomer an empty page. The usual answer is the popular list, but

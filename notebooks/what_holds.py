@@ -197,7 +197,7 @@ for name, sequences in logs.items():
         fitted = models[model].fit(corpus)
         for size, history in histories.items():
             recs = fitted.recommend(history, k, users=truth["user_id"])
-            curves[name, model, size] = seqrec.evaluate(recs, truth, "mean", k, "L", False)
+            curves[name, model, size] = seqrec.evaluate(recs, truth, k=k, check_ids=False)
     grown[name] = {
         "no history": curves[name, "fasttext", 0],
         "one sequence": curves[name, "fasttext", 1],
@@ -219,7 +219,7 @@ plots.curves(
 )
 
 # %% tags=["remove-input"]
-say("The bands are 95% intervals. For FastText: {helped}", helped=on_each(helped))
+say("The bands are 95% intervals. Take FastText's first step. {helped}", helped=on_each(helped))
 
 # %% [markdown]
 # ## Does order matter?
@@ -248,6 +248,7 @@ for name, sequences in logs.items():
 intact = "as it is", "output shuffled"
 claims.beats("Its order is better than chance", duels(orders, *intact))
 claims.beats("Its order is better than chance by ROUGE-2", duels(orders, *intact, "rouge2_f"))
+table(claims.evidence(last=2), "Gaps to shuffled output, with 95% intervals.", digits=4)
 
 # %% tags=["remove-input"]
 order = {(name, how): rows.mean() for name in logs for how, rows in orders[name].items()}
@@ -309,12 +310,8 @@ table(claims.verdicts(), "The verdict on each claim.")
 # %% [markdown]
 # "Not shown" is no refutation: it means that these users are too few to tell. The intervals cover
 # the choice of users and not the random seed, and with this many comparisons one narrow verdict may
-# well be luck. Here are the figures behind the last four verdicts.
-
-# %%
-table(claims.evidence(last=4), "Gaps, with 95% intervals.", digits=4)
-
-# %% [markdown]
+# well be luck.
+#
 # What stands in any case is the task: a list of sequences can be recommended, and ROUGE can score
 # it. [A later chapter](consensus.ipynb) builds a model for that task from what these controls show.
 #

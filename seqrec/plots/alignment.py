@@ -32,7 +32,7 @@ def common_subsequence(reference: Sequence[Any], candidate: Sequence[Any]) -> li
 @styled
 def alignment(reference: Sequence[Any], candidate: Sequence[Any]) -> Chart:
     """Two panels: the shared bigrams of two short sequences, and their common subsequence."""
-    alt = "The true and the recommended sequence, linked where ROUGE-2 and ROUGE-L match them."
+    alt = "The reference and the candidate, linked where ROUGE-2 and ROUGE-L match them."
     figure, axes = chart(alt, 2, 1, height=4)
     bigrams: dict[int, int] = {}
     for i in range(len(reference) - 1):
@@ -57,9 +57,9 @@ def alignment(reference: Sequence[Any], candidate: Sequence[Any]) -> Chart:
         for y, sequence in (1, reference), (0, candidate):
             for x, item in enumerate(sequence):
                 ax.text(x, y, shorten(item, 12), ha="center", va="center", size=10, bbox=box)
-        width = max(len(reference), len(candidate))
+        width = max(len(reference), len(candidate), 1)
         ax.set_xticks(range(width), range(1, width + 1))
-        ax.set_yticks([1, 0], ["true", "recommended"])
+        ax.set_yticks([1, 0], ["reference", "candidate"])
         ax.set(title=title, xlim=(-0.6, width - 0.4), ylim=(-0.4, 1.4))
     axes[-1].set_xlabel("position in the sequence")
     return figure

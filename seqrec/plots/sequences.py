@@ -68,7 +68,7 @@ def embedding(panels: Mapping[str, np.ndarray], groups: Sequence[str | None], al
 
 
 @styled
-def timelines(parts: data.Split, users: int = 10) -> Chart:
+def timelines(parts: data.Split, title: str = "", users: int = 10) -> Chart:
     """Sequences in order on both sides of the cut, for users with the commonest patterns."""
     patterns = parts.sequences.groupby("user_id", sort=False)["part"].sum()
     counts = patterns.value_counts()
@@ -77,7 +77,7 @@ def timelines(parts: data.Split, users: int = 10) -> Chart:
     alt = (
         "Users' sequences in order: part A left of the middle of the log, and B, C, D right of it."
     )
-    figure, ax = chart(alt, height=1 + 0.28 * len(shown))
+    figure, ax = chart(alt, height=1.3 + 0.28 * len(shown))
     for row, pattern in enumerate(shown):
         for at, part in enumerate(pattern, -pattern.count("A")):
             if -_STEPS <= at < _STEPS:
@@ -87,6 +87,7 @@ def timelines(parts: data.Split, users: int = 10) -> Chart:
     ax.set_xticks([0], ["middle of the log"])
     ax.set_yticks(range(len(shown)), [f"{counts[pattern]:,}" for pattern in shown])
     ax.set(xlabel="a user's sequences, in order of time", ylabel="users with this pattern")
+    ax.set_title(shorten(title, 52))
     ax.invert_yaxis()
     return figure
 

@@ -150,3 +150,11 @@ def test_split_is_figure_5_and_table_2(name, users):
     assert ozsoy.profiles(task.corpus) == parts["A"]
     assert ozsoy.profiles(task.truth) == truth
     assert ozsoy.profiles(task.history) == {user: past for user, past in history.items() if past}
+
+
+def test_the_grid_has_the_thirty_settings_of_section_5():
+    grid = pd.DataFrame(ozsoy.section_5_grid()).drop_duplicates()
+    assert len(grid) == 30
+    for _, points in grid.groupby("sg"):
+        assert sorted(points.query("dim == 100")["max_n"]) == list(range(1, 11))
+        assert sorted(points.query("max_n == 5")["dim"]) == [10, 50, 100, 150, 200, 250]
