@@ -8,6 +8,9 @@
 # Obscure items waste the question, since few people have anything to say about them. Five
 # bestsellers of one kind ask the same question five times. This chapter is our own attempt at
 # something better.
+#
+# *To run this chapter, [set up](../book/rerun.md#setting-up) and use `seqrec run asking`,
+# or open it in Jupyter.*
 
 # %% tags=["parameters"]
 dataset = ["deskdrop", "taobao"]
@@ -16,107 +19,167 @@ rounds = 8  # screens of five questions
 k = 10  # the length of a list
 seed = 0
 
-# %% tags=["hide-input"]
+# %%
+import numpy as np
 import pandas as pd
 
 import seqrec
 from seqrec import actions, data, plots
-from seqrec.book.page import record, say, table
-from seqrec.book.report import duel
+from seqrec.book import page
+from seqrec.book.page import listing, on_each, phrase, say, table, versus
+from seqrec.papers import gurbanov_ricci as paper
 
 # %% [markdown]
 # ## An interview
 #
 # In the **simulated** log, tourists favour certain districts, and a place's name starts with its
-# district. Here is the first screen for someone of whom we know nothing.
+# district. Here is the first screen for someone of whom we know nothing. The *chance* is how likely
+# they are to react to a place, and the *gain* how much we expect to learn from showing it.
 
 # %%
 names = data.item_names("demo")
 model = seqrec.MMF("buy", seed=seed).fit(seqrec.load("demo"))
+
+
+def screen(questions, caption):
+    named = questions.assign(place=questions["item_id"].map(names))
+    return table(named[["place", "chance", "gain"]], caption, digits=2)
+
+
 opening = actions.ask(model, [], n=5)
-table(opening.assign(place=opening["item_id"].map(names))[["place", "chance", "gain"]], digits=2)
+screen(opening, "The first screen.")
 
 # %% [markdown]
-# `chance` is how likely the user is to react, and `gain` how much we expect to learn. Say that they
-# cart the last of these places and pass over the rest.
+# Say that they put the last of these places in their cart, and pass over the rest.
 
 # %%
 *ignored, liked = opening["item_id"]
 second = actions.ask(model, [(liked, "view"), (liked, "cart")], n=5, asked=ignored)
-table(second.assign(place=second["item_id"].map(names))[["place", "chance", "gain"]], digits=2)
+screen(second, f"The second screen, after a cart with {names[liked]} in it.")
 
-# %% tags=["remove-cell"]
-say(liked=names[liked], questions=5 * rounds)
+# %% tags=["remove-input"]
+district = names[liked].split()[0]
+say(
+    "The {district} district had {before} on the first screen, and has {after} on the second.",
+    district=district,
+    before=page.count(names[opening["item_id"]].str.startswith(district).sum(), "place"),
+    after=names[second["item_id"]].str.startswith(district).sum(),
+)
 
 # %% [markdown]
-# The second screen leans towards the district of {glue:text}`liked`, where a reaction has become
-# likelier.
-#
 # ## How the questions are chosen
 #
-# [The factor model](multi_action.ipynb) finds a user's vector by least squares. That solution is
-# also the peak of a normal distribution, the *posterior*, whose covariance
+# [The multi-action model](multi_action.ipynb#filling-in-the-blanks) describes each item by a short
+# vector $y_i$, and finds a user's vector from their answers by least squares:
+
+# %%
+listing(paper.als_step)
+
+# %% [markdown]
+# Take a catalogue with two tastes, art and food, and a newcomer who likes the gallery. That answer
+# has the indicator $p = 1$ and the confidence $c = 1 + \alpha$. Every other item has $p = 0$ and
+# $c = 1$.
+
+# %%
+catalogue = pd.DataFrame(
+    {"art": [1.0, 0.9, 0.0], "food": [0.0, 0.1, 1.0]}, ["gallery", "museum", "market"]
+)
+y, alpha = catalogue.to_numpy(), 40
+p, c = np.array([1, 0, 0]), np.array([1 + alpha, 1, 1])
+taste = paper.als_step([p], [c], y, regularization=1)
+table(pd.DataFrame(taste, ["newcomer"], catalogue.columns), "The newcomer's vector.", digits=2)
+
+# %% [markdown]
+# The taste for food is near zero. Is that dislike, or have we just not asked? The matrix that
+# `als_step` solves with can tell. Its inverse,
 #
-# $$S = \Big(\lambda I + \sum_i c_i \, y_i y_i^\top\Big)^{-1}$$
+# $$S = \Big(\lambda I + \sum_i c_i \, y_i y_i^\top\Big)^{-1},$$
 #
-# says in which directions the user's taste is still unknown. As there, $y_i$ is an item's vector,
-# $c_i$ the confidence and $\lambda$ the weight that keeps vectors small. A reaction to item $i$
-# raises its confidence by about $\alpha$, and so shrinks $S$ along $y_i$. We weigh that information
-# by the chance $q_i$ of getting a reaction at all:
+# is large in the directions where the user's taste is still unknown. (Read as Bayesian regression,
+# $S$ is the covariance of the posterior.) A reaction to item $i$ raises its confidence by about
+# $\alpha$, and so shrinks $S$ along $y_i$. The information in that is
 #
-# $$\text{gain}_i = q_i \cdot \tfrac12 \log\left(1 + \alpha \, y_i^\top S \, y_i\right).$$
+# $$\tfrac12 \log\left(1 + \alpha \, y_i^\top S \, y_i\right).$$
+
+# %%
+S = np.linalg.inv(np.eye(2) + y.T * c @ y)
+information = [np.log1p(alpha * y_i @ S @ y_i) / 2 for y_i in y]
+table(catalogue.assign(information=information), "What a reaction would teach.", digits=2)
+
+# %% [markdown]
+# The museum is much like the gallery, so it would teach little. The market is the question to ask.
 #
-# The chance starts from the item's popularity and moves with the answers so far. After each pick we
-# shrink $S$ by what we expect it to teach, so the next one tends to ask about something else.
+# `actions.ask` does this for a whole catalogue. An item's gain is its information times the chance
+# of getting a reaction at all, which starts from the item's popularity and moves with the answers
+# so far. After each pick it shrinks $S$ by what it expects to learn, so that the next pick tends to
+# ask about something else.
 #
-# ## A replay on real logs
+# ## A replay on logs
 #
 # We cannot interview a log, but we can replay it. Some users are taken out before the model is
 # fitted, and half of each one's target items are hidden. They then arrive as newcomers. Asked about
 # an item, they answer with whatever else the log holds of them on it, which is mostly nothing.
-# After each screen we recommend from the answers alone, and look for the hidden items.
+# After each screen we recommend from the answers alone. The score is **NDCG**, which is 1 if the
+# hidden items head the list, less if they come lower down, and 0 if the list has none.
 #
-# We compare three ways to choose the questions: `posterior` is the method above, `popular` asks
-# about the items that interest the most users, and `random` about any.
+# The *tailored* interview is the method above. The *popular* one asks about the items that interest
+# the most users, and the *random* one about any.
 
 # %%
-replays = {
-    name: actions.replay_questions(*actions.load_actions(source, target), rounds, k=k, seed=seed)
-    for name, source in data.labelled(dataset).items()
-}
+replays = {}
+for name, source in data.labelled(dataset).items():
+    log, goal = actions.load_actions(source, target)
+    replays[name] = actions.replay_questions(log, goal, rounds, k=k, seed=seed)
+
+TAILORED, POPULAR, RANDOM = (f"the {how} interview" for how in ("tailored", "popular", "random"))
+INTERVIEWS = {"posterior": TAILORED, "popular": POPULAR, "random": RANDOM}
+replay = pd.concat(replays, names=["data"]).rename(INTERVIEWS, level="strategy")
+steps = replay.groupby(["data", "strategy", "questions"], sort=False)
+means = steps[["ndcg", "answers"]].apply(seqrec.summarize)
 
 # %% tags=["hide-input"]
-steps = pd.concat(replays, names=["data"]).groupby(["data", "strategy", "questions"], sort=False)
-means = steps[["ndcg", "answers"]].apply(seqrec.summarize)
 AXES = {"x": "questions", "hue": "strategy", "panel": "data", "xlabel": "questions asked"}
-alt = "NDCG against the number of questions, for posterior, popular and random choices."
+alt = "NDCG against the number of questions, for the tailored, popular and random interviews."
 plots.curves(means.xs("ndcg", level="metric"), ylabel=f"NDCG at {k}", alt=alt, **AXES)
 
-# %% tags=["remove-cell"]
-verdicts = {"popular": [], "random": []}
-for name, replay in replays.items():
-    final = replay.xs(replay.index.unique("questions").max(), level="questions")
-    scores = {strategy: final.loc[strategy] for strategy in final.index.unique("strategy")}
-    record(**{f"{name}_ndcg": scores["posterior"]["ndcg"].mean()})
-    for rival, said in verdicts.items():
-        said.append(f"On {name}, {duel(scores, 'ndcg', 'posterior', rival)}")
-say(**{rival: " ".join(said) for rival, said in verdicts.items()})
+# %% [markdown]
+# With no answers yet, every interview gives the same popular list. The bands are 95% intervals over
+# users. The verdicts compare the interviews at their end on the same users, which is more exact.
+
+# %%
+final = {}
+for name, steps in replays.items():
+    last = steps.xs(steps.index.unique("questions").max(), level="questions")
+    final[name] = {interview: last.loc[strategy] for strategy, interview in INTERVIEWS.items()}
+
+# %% tags=["remove-input"]
+against_random, against_popular = (
+    on_each({name: versus(scores, TAILORED, rival, "ndcg") for name, scores in final.items()})
+    for rival in (RANDOM, POPULAR)
+)
+say("{popular}\n\n{random}", popular=against_popular, random=against_random)
+page.record(**{f"{name}_ndcg": scores[TAILORED]["ndcg"].mean() for name, scores in final.items()})
 
 # %% [markdown]
-# All curves start from the same popular list. The bands are 95% intervals over users; the verdicts
-# use the narrower paired ones. After {glue:text}`questions` questions: {glue:text}`popular`
-#
 # The next figure counts the questions that drew any reaction.
 
 # %% tags=["hide-input"]
-alt = "The mean number of answered questions against the number asked, for each strategy."
+alt = "The mean number of answered questions against the number asked, for each interview."
 plots.curves(means.xs("answers", level="metric"), ylabel="questions answered", alt=alt, **AXES)
 
+# %% tags=["remove-input"]
+answered = {
+    name: phrase(
+        "a user answers {popular:.1f} popular questions and {random:.1f} random ones, and {duel}",
+        popular=scores[POPULAR]["answers"].mean(),
+        random=scores[RANDOM]["answers"].mean(),
+        duel=versus(scores, POPULAR, RANDOM, "ndcg"),
+    )
+    for name, scores in final.items()
+}
+say("Do more answers make better lists? {answered}", answered=on_each(answered))
+
 # %% [markdown]
-# In a large catalogue, nearly every question goes unanswered. Yet more answers need not mean better
-# lists: on Taobao, popular questions draw far more of them than random ones, and end with about the
-# same NDCG.
-#
 # ## What a replay cannot show
 #
 # - **Silence is not dislike.** A real person can judge an item that they had never seen. The log
@@ -126,11 +189,30 @@ plots.curves(means.xs("answers", level="metric"), ylabel="questions answered", a
 #   an answer also reveals *when* the user was active, which a live interview already knows.
 #
 # ## The paper says / we measure
+
+# %% tags=["remove-input"]
+page.findings(
+    {
+        "Tailored recommendations can gather the most informative feedback.": against_random,
+        "It names no method, and no rival.": against_popular,
+    },
+    ("the paper says", "we measure (NDCG, in a replay)"),
+)
+
+# %% [markdown]
+# **A parameter worth changing:** `seqrec run asking -p rounds=20` shows whether the interviews move
+# further apart when they are longer.
 #
-# | the paper says | we measure (NDCG, in a replay) |
-# |---|---|
-# | Tailored recommendations can gather the most informative feedback. | {glue:text}`random` |
-# | It names no method or baseline. | {glue:text}`popular` |
+# ## Exercises
 #
-# **A parameter worth changing:** `seqrec run asking -p rounds=20` shows whether the strategies move
-# further apart in a longer interview.
+# **1.** Is a single screen worth the user's time? Compare the tailored interview after five
+# questions with asking nothing.
+
+# %% tags=["hide-cell"]
+# Solution
+duels = {}
+for name, steps in replays.items():
+    tailored = steps.loc["posterior"]
+    scores = {"one screen": tailored.loc[5], "asking nothing": tailored.loc[0]}
+    duels[name] = versus(scores, "one screen", "asking nothing", "ndcg")
+say("{duels}", duels=on_each(duels))

@@ -3,145 +3,233 @@
 #
 # To the [multi-action model](multi_action.ipynb), a bookmark from this morning and one from last
 # spring are the same. The paper outlines a hybrid of two halves. *Sequence mining* reads the order
-# of a user's actions on an item, and the delays between them. *Collaborative filtering* draws on
-# other users and items. Which half does the work?
+# of a user's actions on an item, and the delays between them. *Collaborative filtering*, here
+# matrix factorization, draws on other users and items. Which half does the work?
 #
 # The paper gives no algorithm, so this version is ours: mining estimates the chance of the target
-# action, that chance joins the action data, and matrix factorization then predicts. It needs a log
-# with times.
+# action, that chance joins the evidence, and factorization then predicts. It needs a log with
+# times.
+#
+# *To run this chapter, [set up](../book/rerun.md#setting-up) and use `seqrec run hybrid`,
+# or open it in Jupyter.*
 
 # %% tags=["parameters"]
 dataset = "deskdrop"
 target = None  # by default, the action that sounds most like a goal
-half_life = "7D"  # how fast an action's pull on other items fades
-cuts = 16  # the most dates at which a log with times is cut
+half_life = "7D"  # how fast an action's effect on other items fades
+cuts = 16  # the most dates at which the log is cut
 k = 10  # the length of a list
 seed = 0
 
-# %% tags=["hide-input"]
+# %%
 from dataclasses import replace
+
+import pandas as pd
 
 import seqrec
 from seqrec import actions, data, plots
-from seqrec.book.page import record, say, table
-from seqrec.book.report import duel
+from seqrec.book import page
+from seqrec.book.page import listing, phrase, say, strongest, table, versus
+from seqrec.papers import gurbanov_ricci as paper
 from seqrec.plots import actions as draw
 
-log, goal = actions.load_actions(dataset, target)
-hybrid = seqrec.Hybrid(goal, half_life=half_life, seed=seed).fit(log)
+# %% [markdown]
+# ## What counting forgets
+#
+# All that the multi-action model knows of a log comes through this function.
+
+# %%
+listing(paper.counts)
+
+# %% [markdown]
+# Ann skips a place, thinks again and puts it in her cart. Bob does the same two things the other
+# way round.
+
+# %%
+two = pd.DataFrame(
+    {"user_id": ["Ann", "Ann", "Bob", "Bob"], "action": ["skip", "cart", "cart", "skip"]}
+).assign(item_id="Tower")
+kinds, users = ["buy", "cart", "skip"], ["Ann", "Bob"]
+a = paper.counts(two, kinds, users, ["Tower"])
+table(pd.DataFrame(a[:, :, 0].T, users, kinds), "The counts cannot tell Ann from Bob.", digits=0)
 
 # %% [markdown]
 # ## Mining: what usually comes next?
 #
-# A *pattern* is a user's last action on an item, the one before it if there was one, and how
-# quickly one followed the other. For each, we count its `cases` and the share of them in which the
-# target came in the end: that is the column `0`. The later columns count again, among the cases in
-# which that much time had passed without any further action.
+# Mining keeps the order. A *pattern* is a user's last action on an item, the one before it if there
+# was one, and how quickly one followed the other. For each pattern, we count how often the target
+# came in the end. In the **simulated** log, where the later action decides, Ann and Bob part ways.
 
 # %%
-patterns = hybrid.patterns()
-table(patterns.head(8), digits=3)
-
-# %% tags=["remove-cell"]
-top = patterns.iloc[0]
-say(data=data.label(dataset), goal=goal, pattern=top.name, k=k)
-say(at_once=f"{top['0']:.1%}", next_day=f"{top['1 day']:.1%}")
+miner = seqrec.Hybrid("buy", factorize=False).fit(seqrec.load("demo"))
+mined = miner.patterns().rename(columns={"0": "chance of a purchase"})
+both = mined.index.str.contains("cart") & mined.index.str.contains("skip")
+table(mined.loc[both, ["cases", "chance of a purchase"]], "Orders in the simulated log.")
 
 # %% [markdown]
-# On {glue:text}`data`, the commonest pattern is "{glue:text}`pattern`". At that moment, the chance
-# of the target ({glue:text}`goal`) is {glue:text}`at_once`. After a silent day it is
-# {glue:text}`next_day`. A rare pattern borrows from all those that end in the same action, so that
-# a few lucky cases cannot make it look certain.
+# Mining also keeps the delay. It counts again among the cases in which an hour, or a day, went by
+# without any further action. A rare pattern borrows from all those that end in the same action, so
+# that a few lucky cases cannot make it look certain.
+
+# %%
+log, goal = actions.load_actions(dataset, target)
+hybrid = seqrec.Hybrid(goal, half_life=half_life, seed=seed).fit(log)
+patterns = hybrid.patterns()
+
+WAITS = {"0": "at once", "1 h": "after an hour", "1 day": "after a day"}
+name = data.label(dataset)
+table(
+    patterns.head(8)[["cases", *WAITS]].rename(columns=WAITS),
+    f"The chance that {goal} still comes, for the commonest patterns in {page.words(name)}.",
+)
+
+# %% tags=["remove-input"]
+say(
+    """The commonest pattern is {it.name:code}. At that moment, the chance of the target is
+    {at_once:.1%}. After a silent day it is {later:.1%}. The figure follows the three commonest
+    patterns through time, with those of the fifteen commonest that promise the least and the most
+    after a day. Its scale is logarithmic.""",
+    it=patterns.iloc[0],
+    at_once=patterns["0"].iloc[0],
+    later=patterns["1 day"].iloc[0],
+)
 
 # %% tags=["hide-input"]
 lasting = patterns.head(15)["1 day"]
-draw.decay(
-    patterns.loc[list({*patterns.index[:3], lasting.idxmin(), lasting.idxmax()})].sort_index()
-)
+chosen = {*patterns.index[:3], lasting.idxmin(), lasting.idxmax()}
+draw.decay(patterns[patterns.index.isin(chosen)])
 
 # %% [markdown]
-# These are the three commonest patterns, and the two of the fifteen commonest that promise the
-# least and the most after a day. The scale is logarithmic. A model that only counts actions sees
-# none of this fading.
-#
 # ## Past the paper's limit: other items
 #
 # The paper names one limitation of its hybrid: an action on one item says nothing about the same
-# user's other items. We add that. From everyone's histories we learn *links*: which items people
-# take up soon after which. Each of a user's actions then pulls on the items that tend to follow, by
-# its [weight](action_effects.ipynb), and the pull halves with every `half_life` that passes. To
-# turn pull into a chance, we count how many targets it foretold near the end of the training log.
+# user's other items. We add that, with **links**. From everyone's histories we learn which items
+# people take up soon after which. Each of a user's actions then raises the chance of the items that
+# tend to follow, by its [weight](action_effects.ipynb), and half as much with every `half_life`
+# that passes.
 #
-# The **simulated** log shows whether this works, because its places lie on routes. A newcomer puts
-# one place in the cart, and we ask the mining alone for places that they have not touched.
+# The simulated log shows whether this works, because its places lie on routes. A newcomer puts one
+# place in the cart, and we ask the mining alone for places that they have not touched.
 
 # %%
-names, route = data.item_names("demo"), data.planted().items["next"]
-miner = seqrec.Hybrid("buy", factorize=False).fit(seqrec.load("demo"))
-carted = route.index[0]
+names, next_stop = data.item_names("demo"), data.planted().items["next"]
+carted = next_stop.index[0]
 onward = miner.recommend([(carted, "view"), (carted, "cart")], k=3, untouched=True)
-table(onward.assign(place=onward["item_id"].map(names))[["rank", "place", "score"]], digits=3)
+onward = onward.assign(place=onward["item_id"].map(names), chance=onward["score"])
+table(onward[["rank", "place", "chance"]], f"After a cart with {names[carted]} in it.")
 
-# %% tags=["remove-cell"]
-say(carted=names[carted], planted=names[route[carted]])
+# %% tags=["remove-input"]
+is_found = onward["item_id"].iloc[0] == next_stop[carted]
+say(
+    "The next stop that we planted is {place}, which the links {outcome} first.",
+    place=names[next_stop[carted]],
+    outcome="put" if is_found else "fail to put",
+)
 
 # %% [markdown]
-# The cart holds {glue:text}`carted`, and the planted next stop is {glue:text}`planted`.
+# ## Which half does the work?
 #
-# ## Mining, factorization, and both
+# In the hybrid, each mined chance is added to the evidence $e$ of the multi-action model, and so
+# moves both its indicator and its confidence. To see what a half is worth, we take it away. Without
+# the factors, items are ranked by their mined chances. Without the mining, the multi-action model
+# is left. We do this without our links, as in the paper, and with them.
 #
-# The mined chances join the evidence $e$ of the multi-action model as one more action, so they move
-# both its indicator $p$ and its confidence $c$. We [cut the log in time](multi_action.ipynb) and
-# score each part on the week that follows each cut.
+# The test is [the one that cuts the log in time](multi_action.ipynb#a-fair-test), and the hit rate
+# is the share of lists that hold one of the user's targets of the following week.
 
 # %%
 models = {
-    "mining (same item)": replace(hybrid, factorize=False, across_items=False),
-    "mining": replace(hybrid, factorize=False),
     "mmf": "mmf",
-    "hybrid (same item)": replace(hybrid, across_items=False),
-    "hybrid": hybrid,
+    "mining without links": replace(hybrid, across_items=False, factorize=False),
+    "hybrid without links": replace(hybrid, across_items=False),
+    "mining with links": replace(hybrid, factorize=False),
+    "hybrid with links": hybrid,
 }
 result = actions.compare_actions(log, goal, models, k, seed, cuts)
-alt = "The hit rate of mining alone, factorization alone, both, and the baselines."
-plots.dots(result.board("hr"), xlabel=f"hit rate at {k}", alt=alt)
-
-# %% tags=["remove-cell"]
-board = result.table()
-say(
-    with_mining=duel(result.scores, "hr", "hybrid", "mmf"),
-    with_factors=duel(result.scores, "hr", "hybrid", "mining"),
-    across=duel(result.scores, "hr", "hybrid", "hybrid (same item)"),
-    rule=duel(result.scores, "hr", "hybrid", "trending"),
-    users=len(result.scores["mmf"]),
-)
-record(hybrid_hr=board["hr"]["hybrid"], mining_hr=board["hr"]["mining"])
-
-# %% [markdown]
-# `mmf` is factorization alone, `mining` is mining alone, and `hybrid` is both. "Same item" turns
-# the links off. Does mining add to the factors? Over {glue:text}`users` users,
-# {glue:text}`with_mining` Do the factors add to mining? There, {glue:text}`with_factors`
-#
-# The table shows where each finds its hits: on items that the user had seen (`hr_seen`), on unseen
-# ones (`hr_unseen`), and on unseen ones when only untouched items may be offered (`hr_untouched`).
 
 # %% tags=["hide-input"]
-table(board, digits=3)
+alt = "The hit rate of mining alone, factorization alone, both, and the plain rivals."
+plots.dots(result.board("hr"), xlabel=f"hit rate at {k}", alt=alt)
 
 # %% [markdown]
-# Mining on the same item can only remind: its hits on unseen items come from the popular items that
-# fill up a short list. Links and factors are what reach further.
-#
+# A half *does work* if the hybrid surely scores less without it: the whole 95% interval of what it
+# adds lies above zero.
+
+# %%
+ANSWERS = {
+    (True, True): "both halves do work",
+    (True, False): "mining does the work, and the factors add nothing sure",
+    (False, True): "the factors do the work, and mining adds nothing sure",
+    (False, False): "neither half surely adds to the other",
+}
+gains, answers = {}, {}
+for links in "without links", "with links":
+    mining = versus(result.scores, f"hybrid {links}", "mmf", "hr")
+    factors = versus(result.scores, f"hybrid {links}", f"mining {links}", "hr")
+    gains[links] = {"mining adds": mining.difference, "the factors add": factors.difference}
+    answers[links] = ANSWERS[mining.wins, factors.wins]
+table(pd.DataFrame(gains).T, "What each half adds to the hit rate of the other, with intervals.")
+
+# %% tags=["remove-input"]
+which_half = phrase(
+    "On {data:name}, in the paper's design, **{plain}**. With our links, **{linked}**.",
+    data=name,
+    plain=answers["without links"],
+    linked=answers["with links"],
+)
+links_help = versus(result.scores, "hybrid with links", "hybrid without links", "hr")
+rule = strongest(result.scores, "hr", without=[*models, "als"])
+against_rule = versus(result.scores, "hybrid with links", rule, "hr")
+say(
+    """{which_half} The test has {users}, so a small gain would go unseen.
+
+    Do the links themselves help? {links_help!c}. Beside the strongest plain rule,
+    {against_rule}.""",
+    which_half=which_half,
+    users=page.count(links_help.users, "user"),
+    links_help=links_help,
+    against_rule=against_rule,
+)
+page.record(hybrid_hr=links_help.score, mining_hr=result.scores["mining with links"]["hr"].mean())
+
+# %% [markdown]
+# The halves have different jobs. Mining without links can only remind users of items that they have
+# seen: its hits on unseen items come from the popular items that fill up a short list. Links and
+# factors are the two ways to reach further.
+
+# %%
+hits = result.table().loc[[*models, rule], ["hr", "low", "high", "hr_seen", "hr_unseen"]]
+table(hits, "Where each model finds its hits. In brackets, the 95% interval.")
+
+# %% [markdown]
 # ## The paper says / we measure
-#
-# | the paper says | we measure (hit rate) |
-# |---|---|
-# | The two halves can be combined. | {glue:text}`with_mining` {glue:text}`with_factors` |
-# | Its hybrid carries no action over to other items. | With links, {glue:text}`across` |
-# | It reports no comparison with plain rules. | {glue:text}`rule` |
-#
+
+# %% tags=["remove-input"]
+page.findings(
+    {
+        "The two halves can be combined.": which_half,
+        "Its hybrid carries no action over to other items.": links_help,
+        "It reports no comparison with plain rules.": against_rule,
+    },
+    ("the paper says", "we measure (hit rate)"),
+)
+
+# %% [markdown]
 # The hybrid knows how old a user's actions are, but not what everyone is reading this week.
-# [The learned model](learned.ipynb) uses both.
+# [The learned ranker](learned.ipynb) uses both.
 #
 # **A parameter worth changing:** `seqrec run hybrid -p half_life=1D` makes a user's older actions
 # fade faster.
+#
+# ## Exercises
+#
+# **1.** Is mining better than factorization at reminding, and worse at discovering? Compare the two
+# halves, without links, on the seen items and on the unseen ones.
+
+# %% tags=["hide-cell"]
+# Solution
+seen, unseen = (
+    versus(result.scores, "mining without links", "mmf", metric)
+    for metric in ("hr_seen", "hr_unseen")
+)
+say("On seen items, {seen}. On unseen ones, {unseen}.", seen=seen, unseen=unseen)
