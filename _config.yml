@@ -24,6 +24,7 @@ sphinx:
     autodoc_member_order: bysource
     autodoc_typehints: none
     html_css_files: [book.css]
+    html_js_files: [book.js]
     html_show_copyright: false
     html_static_path: [book/static]
     html_theme_options:
@@ -32,6 +33,8 @@ sphinx:
       options: {enableMenu: false}
     myst_heading_anchors: 3
     napoleon_use_rtype: false
+    nb_code_prompt_hide: Hide the code
+    nb_code_prompt_show: Show the code
     nb_render_markdown_format: myst  # so that a computed sentence may hold links and maths
     nb_render_plugin: seqrec
     smartquotes: false  # they would rewrite ids

@@ -1,6 +1,8 @@
 """What the tests, the doctests and nbval share: the real data, tolerance, and no skips in CI."""
 
 import os
+from functools import partial
+from itertools import groupby
 
 import pytest
 
@@ -35,11 +37,35 @@ class Approximate(str):
 
 
 def pytest_collection_modifyitems(items):
-    for item in items:
-        if item.path.suffix == ".ipynb":
+    cells = [item for item in items if item.path.suffix == ".ipynb"]
+    if not cells:
+        return
+    from seqrec.book import chapters, compare  # Jupyter is slow to import
+
+    for file, own_cells in groupby(cells, key=lambda item: item.parent):
+        obstacle = chapters.lacks(file.path.stem) if has(data_sets(file.nb)) else NO_DATA
+        spread = compare.spread(file.nb)
+        for item in own_cells:
             item.sanitize = Approximate
-            if not has(data_sets(item.parent.nb)):
-                item.add_marker(pytest.mark.skip(NO_DATA))
+            if spread is None:
+                item.compare_outputs = partial(compare_without_warnings, item.compare_outputs)
+            else:
+                item.compare_outputs = partial(compare_to_spread, item, spread)
+            if obstacle:
+                item.add_marker(pytest.mark.skip(obstacle))
+
+
+def compare_without_warnings(nbvals_comparison, new, old):
+    """A library's warning is no result, and comes and goes with its versions."""
+    new, old = ([out for out in outputs if out.get("name") != "stderr"] for outputs in (new, old))
+    return nbvals_comparison(new, old)
+
+
+def compare_to_spread(item, spread, new, old):
+    from seqrec.book import compare, glue
+
+    item.comparison_traceback = list(compare.beyond(spread, glue.stored(old), glue.stored(new)))
+    return not item.comparison_traceback
 
 
 def data_sets(notebook):

@@ -1,19 +1,20 @@
 """Whether a result has moved: numbers count as the same within 1%, and text only if it is equal."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from itertools import zip_longest
 
 from nbformat import NotebookNode
 
-from seqrec.book.page import RESULT
+from seqrec.book.glue import RESULT, SPREAD, stored
 
 TOLERANCE = Decimal("0.01")
 # Digits inside a word, after a leading zero, or four and more with no comma, are an id or a year.
 _NUMBER = re.compile(
     r"(?<![\w.])([-+]?(?:\d+\.\d+|(?:0|[1-9]\d{0,2})(?:,\d{3})*(?:\.\d+)?)(?:e[-+]\d{1,3})?%?)(?!\w)"
 )
+_IMAGE = re.compile(r"base64,[\w+/=]+")  # pixels differ between machines
 
 
 def agree(old: str, new: str) -> bool:
@@ -22,7 +23,7 @@ def agree(old: str, new: str) -> bool:
     >>> agree("F 0.0774", "F 0.0779"), agree("F 0.0774", "F 0.0790"), agree("F 0.07", "R 0.07")
     (True, False, False)
     """
-    before, after = (_NUMBER.split(" ".join(text.split())) for text in (old, new))
+    before, after = (_NUMBER.split(" ".join(_IMAGE.sub("", text).split())) for text in (old, new))
     return before[::2] == after[::2] and all(map(_close, before[1::2], after[1::2]))
 
 
@@ -33,9 +34,27 @@ def _close(old: str, new: str) -> bool:
     return abs(a - b) <= max(TOLERANCE * abs(a), last_digit if rounded else 0)
 
 
+def spread(notebook: NotebookNode) -> float | None:
+    """How far the results may move, if the chapter says so with ``page.tolerate``."""
+    text = _outputs(notebook).get(SPREAD)
+    return None if text is None else float(text)
+
+
+def beyond(allowed: float, old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[str]:
+    """A line for each headline result among these stored values that moved too far."""
+    for key in {**old, **new}:
+        if key.startswith(RESULT):
+            was, now = (float(values.get(key, "nan")) for values in (old, new))
+            if not abs(was - now) <= allowed:
+                yield f"{key.removeprefix(RESULT)}: {was:g} -> {now:g}"
+
+
 def moved(old: NotebookNode, new: NotebookNode) -> Iterator[str]:
-    """A line for each headline result, number in the prose and table row that differs."""
+    """A line for each headline result, sentence and table row that differs."""
     before, after = _outputs(old), _outputs(new)
+    if (allowed := spread(old)) is not None:
+        yield from beyond(allowed, before, after)
+        return
     for name in {**before, **after}:
         lines = (outputs.get(name, "").splitlines() for outputs in (before, after))
         for was, now in zip_longest(*lines, fillvalue="(nothing)"):
@@ -49,13 +68,10 @@ def _brief(name: str, line: str) -> str:
 
 
 def _outputs(notebook: NotebookNode) -> dict[str, str]:
-    """The plain text of each glued value by its key, and of all else by its cell."""
+    """The plain text of each stored value by its key, and of all that is shown by its cell."""
     found: dict[str, str] = {}
     for cell in notebook.cells:
-        for output in cell.get("outputs", []):
-            glued = output.get("metadata", {}).get("scrapbook", {})
-            hidden = glued.get("mime_prefix", "")
-            text = output.get("text") or output.get("data", {}).get(f"{hidden}text/plain", "")
-            name = glued.get("name", cell.id)
-            found[name] = found.get(name, "") + (text.strip("'") if hidden else text) + "\n"
+        outputs = [each for each in cell.get("outputs", []) if each.get("name") != "stderr"]
+        texts = (each.get("text") or each.get("data", {}).get("text/plain") for each in outputs)
+        found |= {cell.id: "\n".join(filter(None, texts)), **stored(outputs)}
     return found

@@ -68,7 +68,7 @@ class Duel:
     def verb(self) -> str:
         if self.users < MIN_USERS:
             return "cannot be compared with"
-        return "beats" if self.wins else "trails" if self.loses else "ties with"
+        return "beats" if self.wins else "loses to" if self.loses else "ties with"
 
     @property
     def difference(self) -> Estimate:

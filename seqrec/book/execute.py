@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
+from pathlib import Path
 from subprocess import DEVNULL
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -20,9 +21,9 @@ from nbformat.v4 import new_output
 from tqdm import tqdm
 
 from seqrec.book import chapters
+from seqrec.book.chapters import INJECTED, Chapter
 from seqrec.core.errors import SeqrecError
 
-INJECTED = "injected-parameters"  # papermill's tag for the cell that it adds
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 
 
@@ -31,11 +32,16 @@ class Run(NamedTuple):
     seconds: float
 
 
-def execute(plan: Mapping[str, dict[str, Any]]) -> dict[str, Run]:
+def execute(plan: Mapping[Chapter, dict[str, Any]]) -> dict[Chapter, Run]:
     """Run each chapter with its parameters. The first failure, or Ctrl-C, stops them all."""
     workers = min(len(plan), cpu_count())
     share = dict.fromkeys(_THREADS, str(cpu_count() // workers)) if workers > 1 else {}
-    kernels = _Kernels({**share, **os.environ})
+    environment = {**share, **os.environ}
+    # A user's chapter can import the modules beside it, as it can in Jupyter.
+    if folders := [str(own.resolve().parent) for own in plan if isinstance(own, Path)]:
+        paths = [*folders, os.environ.get("PYTHONPATH", "")]
+        environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    kernels = _Kernels(environment)
     logging.getLogger("papermill").setLevel(logging.CRITICAL)  # failures come back as exceptions
     cells = sum(len(chapters.source(name).cells) + bool(plan[name]) for name in plan)
     bar = tqdm(desc="running", total=cells, unit="cell", disable=None, leave=False)
@@ -76,7 +82,7 @@ class _Kernels:
             process.kill()
 
 
-def _run(name: str, parameters: dict[str, Any], kernels: _Kernels, bar: tqdm) -> Run:
+def _run(name: Chapter, parameters: dict[str, Any], kernels: _Kernels, bar: tqdm) -> Run:
     source, start = chapters.source(name), perf_counter()
     try:
         with closing(ensure_event_loop()):  # papermill would leave this thread's loop open

@@ -1,4 +1,4 @@
-"""What Jupyter Book lacks here: alt text from figures, maths without a network, a repository."""
+"""What Jupyter Book lacks here: alt text, offline maths, a cleaner search, a repository."""
 
 import os
 from importlib.resources import files
@@ -22,17 +22,23 @@ class Renderer(NbElementRenderer):
         return images
 
 
+class Unindexed(nodes.comment):
+    """Sphinx leaves a comment out of the search index. This kind is still put on the page."""
+
+
 def setup(app: Any) -> dict[str, bool]:
+    app.add_node(Unindexed, html=(lambda *_: None, lambda *_: None))
     app.connect("config-inited", _configure)
-    app.connect("doctree-resolved", _describe_shared)
+    app.connect("doctree-resolved", _unindex_folded_code)
     app.connect("html-page-context", _drop_thebe, priority=900)
     app.connect("build-finished", lambda app, _: Path(app.outdir, MANIFEST).touch())
     return {"parallel_read_safe": True}
 
 
-def _configure(_: Any, config: Any) -> None:
+def _configure(app: Any, config: Any) -> None:
     config.html_static_path = [*config.html_static_path, str(MATHJAX)]
     config.mathjax_path = MATHJAX.name
+    config.html_search_scorer = str(Path(app.srcdir, "book/static/search.js"))
     if address := os.environ.get("SEQREC_REPOSITORY"):  # the Pages workflow knows it
         config.html_theme_options.update(
             repository_url=address,
@@ -45,14 +51,13 @@ def _configure(_: Any, config: Any) -> None:
         )
 
 
-def _describe_shared(app: Any, tree: nodes.document, _name: str) -> None:
-    """A figure that is glued into another page takes the alt text that it has in its chapter."""
-    for image in tree.findall(nodes.image):
-        homes = (app.env.get_doctree(name) for name in sorted(app.env.found_docs))
-        twins = (twin for home in homes for twin in home.findall(nodes.image) if "alt" in twin)
-        same = (twin["alt"] for twin in twins if Path(twin["uri"]).name == Path(image["uri"]).name)
-        if "alt" not in image and (alt := next(same, None)):
-            image["alt"] = alt
+def _unindex_folded_code(_app: Any, tree: nodes.document, _name: str) -> None:
+    """A search must not lead to a page on which the reader cannot see the word."""
+    for cell in list(tree.findall(nodes.container)):
+        if {"tag_hide-input", "tag_hide-cell"} & set(cell["classes"]):
+            parts = cell.findall(nodes.container)
+            for code in [part for part in parts if "cell_input" in part["classes"]]:
+                code[:] = [Unindexed("", "", *code.children)]
 
 
 def _drop_thebe(_app: Any, _name: str, _template: str, context: dict[str, Any], _tree: Any) -> None:

@@ -73,15 +73,16 @@ Values are plain text, so pass them by keyword and never through an f-string.
 ``{x:code}``                as code
 ``{x!c}``, ``{x!c:name}``   with a capital, to start a sentence
 ``{duel}``                  "A beats B (0.30 against 0.25; 95% interval of the difference ...)"
-``{duel:short}``            "A beats B", "A ties with B" or "A trails B"
+``{duel:short}``            "A beats B", "A ties with B" or "A loses to B"
 =========================== =====================================================================
 
 A duel also has ``wins``, ``loses``, ``verb``, ``evidence``, ``score``, ``against``, ``ratio``,
 ``difference`` and ``users``. :func:`phrase` is :func:`say` without the showing: its result can be
-a value in another template. :func:`count` gives "1 user" and "2 users".
+a value in another template. :func:`count` gives "1 user" and "2 users", and
+:func:`on_each` a sentence for each of several data sets.
 
 **Tables and figures** put headings, and the values under ``model``, ``rival``, ``data``,
-``dataset`` and ``metric``, into a reader's words (:mod:`seqrec.core.words`). Give each table a
+``dataset`` and ``metric``, into a reader's words (:mod:`seqrec.words`). Give each table a
 caption. A phone has room for a label and three estimates, or five bare numbers.
 ``estimates(rows).unstack()`` makes a grid with an interval in each cell.
 
@@ -96,16 +97,17 @@ value, and one whose default is ``None`` takes text, or true or false.
 
 import inspect
 from collections.abc import Callable, Mapping
+from html import escape
 from textwrap import dedent
 from typing import Any
 
 from IPython.display import display
-from myst_nb import glue
 
+from seqrec.book import glue
 from seqrec.book.evidence import Estimate, estimates, standings, strongest, versus
-from seqrec.book.prose import Prose, Worded, count, fenced, phrase
+from seqrec.book.prose import Prose, Worded, count, fenced, on_each, phrase
 from seqrec.book.tables import Table, table
-from seqrec.core.words import label, words
+from seqrec.words import label, words
 
 __all__ = [
     "Estimate",
@@ -115,6 +117,7 @@ __all__ = [
     "findings",
     "label",
     "listing",
+    "on_each",
     "phrase",
     "record",
     "say",
@@ -122,11 +125,10 @@ __all__ = [
     "standings",
     "strongest",
     "table",
+    "tolerate",
     "versus",
     "words",
 ]
-
-RESULT = "result:"  # what the glue key of a headline result starts with
 
 
 def say(template: str, /, **values: Any) -> None:
@@ -165,11 +167,29 @@ def command(line: str) -> None:
 def record(**results: float) -> None:
     """Note headline results, unseen on the page: ``--reproduce`` lists any that move."""
     for key, value in results.items():
-        glue(RESULT + key, f"{value:.4e}", display=False)
+        glue.store(glue.RESULT + key, f"{value:.4e}")
+
+
+def tolerate(spread: float) -> None:
+    """For training that differs between CPUs: check recorded results alone, each to ``spread``."""
+    glue.store(glue.SPREAD, f"{spread:.4e}")
 
 
 def share(**values: Any) -> None:
     """Store figures, tables, phrases and values for the pages of ``book/``, unseen here."""
     for key, value in values.items():
-        shows_itself = isinstance(value, Table) or hasattr(value, "_repr_mimebundle_")
-        glue(key, value if shows_itself else phrase("{value}", value=value), display=False)
+        if isinstance(value, Table):
+            glue.store(key, value.text, value._repr_html_())
+        elif hasattr(value, "_repr_mimebundle_"):
+            glue.store(key, value.alt, _image(value))
+        else:
+            glue.store(key, phrase("{value}", value=value).text)
+
+
+def _image(chart: Any) -> str:
+    """A figure as HTML: glued as an image, it would lose its alt text and its width."""
+    data, metadata = chart._repr_mimebundle_()
+    described = f'alt="{escape(chart.alt)}" width="{metadata["image/png"]["width"]}"'
+    return (
+        f'<p class="seqrec"><img {described} src="data:image/png;base64,{data["image/png"]}"></p>'
+    )

@@ -1,6 +1,7 @@
 """Sentences with results in them: the template is Markdown, and every value stays plain text."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from inspect import cleandoc
 from numbers import Integral, Real
@@ -10,7 +11,7 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 import pandas as pd
 
-from seqrec.core.words import words
+from seqrec.words import words
 
 # What some Markdown would act on. It becomes a character reference, which all of them read alike;
 # a backslash would not do, as Jupyter takes "\(" for the start of a formula.
@@ -62,6 +63,17 @@ def phrase(template: str, /, **values: Any) -> Prose:
             value = _worded(formatter.get_field(field, (), values)[0], spec or "")
             parts.append(_capitalized(value) if conversion == "c" else value)
     return _joined(parts)
+
+
+def on_each(found: Mapping[str, Any], spec: str = "") -> Prose:
+    """A sentence for each data set, from its clause: a duel, a phrase or plain text.
+
+    >>> on_each({"rome": "it holds", "pisa": "it fails"})
+    On Rome, it holds. On Pisa, it fails.
+    """
+    clauses = {data: _worded(each, spec) for data, each in found.items()}
+    sentences = [phrase("On {data:name}, {it}.", data=data, it=it) for data, it in clauses.items()]
+    return _joined(sentences, " ")
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -129,8 +141,9 @@ def _listed(parts: list[Prose]) -> Prose:
     return _joined(pieces)
 
 
-def _joined(parts: list[Prose]) -> Prose:
-    return Prose("".join(part.markdown for part in parts), "".join(part.text for part in parts))
+def _joined(parts: list[Prose], joint: str = "") -> Prose:
+    markdown, text = [part.markdown for part in parts], [part.text for part in parts]
+    return Prose(joint.join(markdown), joint.join(text))
 
 
 def _literal(text: str) -> Prose:

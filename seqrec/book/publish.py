@@ -1,5 +1,6 @@
 """``make publish``: the one command that rewrites the committed notebooks."""
 
+import logging
 import platform
 import sys
 from importlib.metadata import version
@@ -22,6 +23,14 @@ def run_times() -> dict[str, int]:
     return pd.read_csv(path, index_col="chapter")["seconds"].to_dict() if path.exists() else {}
 
 
+def runnable() -> list[str]:
+    """The chapters that this installation can run. Each of the others gets a warning."""
+    obstacles = {name: chapters.lacks(name) for name in chapters.names()}
+    for obstacle in filter(None, obstacles.values()):
+        logging.getLogger("seqrec").warning("left as published, because %s", obstacle)
+    return [name for name, obstacle in obstacles.items() if not obstacle]
+
+
 def longest_first(names: list[str]) -> list[str]:
     """The order in which chapters that run side by side finish soonest."""
     times = run_times()
@@ -30,7 +39,8 @@ def longest_first(names: list[str]) -> list[str]:
 
 def publish(names: list[str]) -> None:
     """Execute these chapters, or all, and note their run times and the packages' versions."""
-    runs = execute(chapters.parameters(longest_first(names or chapters.names()), {}))
+    plan = chapters.parameters(longest_first(names or runnable()), {})
+    runs = {str(name): run for name, run in execute(plan).items()}
     for name, run in runs.items():
         with replacing(chapters.path(name)) as scratch:
             nbformat.write(run.notebook, scratch)

@@ -11,7 +11,6 @@ from html import escape
 from itertools import pairwise
 from os.path import exists, expanduser
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import nbformat
@@ -20,9 +19,10 @@ from nbformat import NotebookNode
 from tqdm import tqdm
 
 from seqrec.book import chapters
-from seqrec.book.execute import INJECTED
+from seqrec.book.chapters import INJECTED
 from seqrec.book.extension import MANIFEST
 from seqrec.core.errors import SeqrecError
+from seqrec.core.files import scratch_folder
 
 _JUPYTER_BOOK = [sys.executable, "-P", "-c", "from jupyter_book.cli.main import main; main()"]
 
@@ -30,9 +30,7 @@ _JUPYTER_BOOK = [sys.executable, "-P", "-c", "from jupyter_book.cli.main import 
 def render_book(fresh: Mapping[str, NotebookNode], html: Path, banner: str = "") -> None:
     """Put the book in ``html``, whole or not at all. Chapters not ``fresh`` are as committed."""
     html = html.resolve()
-    html.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=html.parent, prefix=".seqrec-") as scratch:
-        stage = Path(scratch)
+    with scratch_folder(html.parent) as stage:
         shutil.copytree(chapters.ROOT / "book", stage / "book", copy_function=shutil.copyfile)
         shutil.copyfile(chapters.ROOT / "_toc.yml", stage / "_toc.yml")
         config = yaml.safe_load((chapters.ROOT / "_config.yml").read_text("utf-8"))
@@ -60,7 +58,7 @@ def without_paths(notebook: NotebookNode) -> NotebookNode:
     notebook = deepcopy(notebook)
     given = notebook.metadata.pop("papermill", {}).get("parameters", {})
     for defaults, cell in pairwise(notebook.cells):
-        if cell.get("id") == INJECTED:
+        if cell.get("id") == INJECTED:  # it is folded or removed if the defaults are
             cell.metadata.tags += [tag for tag in defaults.metadata.tags if tag != "parameters"]
             lines = (f"{name} = {base_names(value)!r}" for name, value in given.items())
             cell.source = "\n".join(["# This run's parameters", *lines])

@@ -1,5 +1,6 @@
 """Renders one chapter as one HTML file that needs no other file and no network."""
 
+import logging
 from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,20 +16,19 @@ from nbformat import NotebookNode
 from seqrec.book import chapters
 from seqrec.book.extension import MATHJAX
 from seqrec.book.render import without_paths
-from seqrec.core.errors import SeqrecError
 
 
 def render_page(notebook: NotebookNode) -> str:
     """The chapter's prose, code and outputs, with its figures, styles and maths inside."""
     writer, problems = Writer(), StringIO()
     writer.translator_class = _Translator
-    static = chapters.ROOT / "book" / "static"
     with TemporaryDirectory() as images:
         settings = {
             "_disable_config": True,
             "warning_stream": problems,
             "myst_enable_extensions": ["amsmath", "colon_fence", "deflist", "dollarmath"],
             "myst_dmath_double_inline": True,
+            "myst_suppress_warnings": ["myst.header"],  # a notebook may skip a level of heading
             "myst_all_links_external": True,
             "nb_execution_mode": "off",
             "nb_output_stderr": "remove",
@@ -40,30 +40,33 @@ def render_page(notebook: NotebookNode) -> str:
             "image_loading": "embed",
             "syntax_highlight": "none",
             "math_output": f"MathJax {MATHJAX.name}",
-            "stylesheet_path": [str(static / name) for name in ("book.css", "page.css")],
+            "stylesheet_path": [str(_static(name)) for name in ("book.css", "page.css")],
         }
         source = nbformat.writes(without_paths(notebook))
         parts = publish_parts(source, parser=Parser(), writer=writer, settings_overrides=settings)
-    if problems.getvalue():
-        raise SeqrecError(f"the chapter did not render: {problems.getvalue()}")
+    for problem in problems.getvalue().splitlines():  # no reason to lose a long run
+        logging.getLogger("seqrec").warning("part of the page did not render: %s", problem)
     return str(parts["whole"])
 
 
 class _Translator(HTMLTranslator):
     """Folds hidden cells, and keeps links and scripts from pointing outside the file."""
 
+    head: list[str]
     math_header: list[str]
 
     def depart_document(self, node: Any) -> None:
         if self.math_header:
-            only_formulas = "{options: {enableMenu: false, ignoreHtmlClass: 'pasted-text|seqrec'}}"
+            only_formulas = "{options: {enableMenu: false, ignoreHtmlClass: 'mathjax_ignore'}}"
             script = MATHJAX.read_text("utf-8")
             self.math_header = [f"<script>MathJax = {only_formulas};{script}</script>"]
+        self.head.append(f"<script>{_static('book.js').read_text('utf-8')}</script>")
         super().depart_document(node)
 
     def visit_container(self, node: Any) -> None:
         if _folded(node):
-            self.body.append("<details><summary>Show the code</summary>")
+            summary = "Solution" if "tag_hide-cell" in node["classes"] else "Show the code"
+            self.body.append(f"<details><summary>{summary}</summary>")
         super().visit_container(node)
 
     def depart_container(self, node: Any) -> None:
@@ -75,6 +78,10 @@ class _Translator(HTMLTranslator):
         if Path(node.get("refuri", "").partition("#")[0]).suffix in {".ipynb", ".md"}:
             raise nodes.SkipDeparture  # another page of the book: its text alone
         super().visit_reference(node)
+
+
+def _static(name: str) -> Path:
+    return chapters.ROOT / "book" / "static" / name
 
 
 def _folded(node: Any) -> bool:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from seqrec.book.evidence import Estimate, estimates
 from seqrec.book.prose import NO_MATHS, plain
-from seqrec.core.words import NAMING_COLUMNS, label
+from seqrec.words import NAMING_COLUMNS, label
 
 DIGITS = 3
 

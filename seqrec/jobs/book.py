@@ -21,17 +21,17 @@ def book(output: Path = BUILD, reproduce: bool = False, **options: Any) -> None:
         print(*changes, f"Results that moved by more than 1%: {len(changes) or 'none'}", sep="\n")
     else:
         build.report(given, html)
+        print(f"The report: {html / 'notebooks' / build.REPORT}.html")
     print(f"The book:   {html / 'index.html'}")
-    print(f"The report: {html / 'notebooks' / build.REPORT}.html")
 
 
 def run(chapter: str, output: Path | None = None, **options: Any) -> None:
-    from seqrec.book import build
+    from seqrec.book import build, chapters
 
-    chapter, given = Path(chapter).stem, _given(options)
-    output = output or BUILD / f"{chapter}.html"
-    check_output(output, [*given.values(), *listed(",".join(given.values()))])
-    build.run_chapter(chapter, given, output)
+    found, given = chapters.find(chapter), _given(options)
+    output = output or BUILD / f"{Path(found).stem}.html"
+    check_output(output, [chapter, *given.values(), *listed(",".join(given.values()))])
+    build.run_chapter(found, given, output)
     print(f"Wrote {output}")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from seqrec.core import words
+from seqrec import words
 from seqrec.plots.style import MARKERS, Chart, chart, colors, shorten, styled
 
 

@@ -1,21 +1,41 @@
 """The book's commands, on a book of two tiny chapters."""
 
 import errno
+import json
+import re
 import signal
 import subprocess
 import sys
 import time
+from html import unescape
 from pathlib import Path
 
 import nbformat
 import pytest
 
 from seqrec import SeqrecError
-from seqrec.book import render
-from seqrec.book.publish import publish
+from seqrec.book import chapters, render
+from seqrec.book.publish import publish, runnable
+from seqrec.book.single import render_page
 
 ODD = r"<script>alert(1)</script> $\alpha$ =1+1 --"
-ESCAPED = r"&lt;script&gt;alert(1)&lt;/script&gt; $\alpha$ =1+1 --"
+OWN_CHAPTER = """# %% [markdown]
+# ### My chapter
+
+# %% tags=["parameters"]
+rate = 0.5
+k = 10
+derived = k * 2
+
+# %%
+from neighbour import WORD
+
+print(WORD, k, rate)
+"""
+
+
+def text_of(page):
+    return unescape(re.sub("<[^>]*>", "", page))
 
 
 def contents(folder):
@@ -44,11 +64,18 @@ def test_a_report_holds_the_log_as_text_and_nothing_else_changes(
     seqrec_command, tiny_book, log, old_book
 ):
     sources = contents(tiny_book)
-    seqrec_command("book", log, "-o", old_book)
+    said = seqrec_command("book", log, "-o", old_book)
+    assert said.splitlines()[0].endswith("your_data.html")
     built = contents(old_book)
-    page = built["html/notebooks/your_data.html"].decode()
-    assert page.count(ESCAPED) == 2 and "<script>alert" not in page
-    assert 'alt="One dot."' in page and b'alt="One dot."' in built["html/book/index.html"]
+    page, front = (built[f"html/{n}.html"].decode() for n in ("notebooks/your_data", "book/index"))
+    assert text_of(page).count(ODD) == 2 and "<script>alert" not in page
+    assert 'href="metric.html"' in page.partition("The winner is")[2].partition("</p>")[0]
+    assert "cell_input" not in page and "Show the code" not in page
+    assert 'alt="One dot."' in page and 'alt="One dot."' in front
+    assert "It scores 0.500." in text_of(front) and "<caption>Shared.</caption>" in front
+    index = json.loads(built["html/searchindex.js"].decode().partition("(")[2][:-1])
+    assert "winner" in index["terms"] and "foldedword" not in index["terms"]
+    assert b"foldedword" in built["html/notebooks/metric.html"]
     assert b"k is 10" in built["html/notebooks/metric.html"]
     assert not [name for name in built if str(log.parent).encode() in built[name]]
     assert built["html/notes.txt"] == b"old" and "html/stale.png" not in built
@@ -56,47 +83,78 @@ def test_a_report_holds_the_log_as_text_and_nothing_else_changes(
     assert contents(tiny_book) == sources
 
 
-def test_reproduce_lists_what_moved(seqrec_command, tiny_book):
+def test_reproduce_lists_what_moved(seqrec_command, tiny_book, monkeypatch):
+    def show_the_settings(stage):  # the browser's tests see the banner on a real page
+        (stage / "_build" / "html").mkdir(parents=True)
+        (stage / "_config.yml").rename(stage / "_build" / "html" / "index.html")
+
+    monkeypatch.setattr(render, "_build", show_the_settings)
     said = seqrec_command("book", "--reproduce", "-p", "rate=0.255").splitlines()
     assert said[:2] == ["metric: f: 0.5 -> 0.51", "Results that moved by more than 1%: 1"]
-    assert "Re-run with rate=0.255" in Path("_build/html/book/index.html").read_text("utf-8")
+    assert "Re-run with rate=0.255" in Path("_build/html/index.html").read_text("utf-8")
 
 
 def test_one_chapter_to_a_page_that_stands_alone(seqrec_command, tiny_book, log):
     seqrec_command("run", "your_data", "-p", f"dataset={log}", "-o", "page.html")
     page = Path("page.html").read_text("utf-8")
     body = page.partition("<body>")[2]
-    assert f'The winner is <span class="pasted-text">{ESCAPED}</span>' in body
-    assert '<img alt="One dot." src="data:image/png' in body and "<details>" in body
+    assert f"The winner is {ODD}, by the metric." in text_of(body)
+    assert '<img alt="One dot." src="data:image/png' in body and "<details>" not in body
     assert "href=" not in body and str(log.parent) not in body
 
 
-def test_one_chapter_to_a_notebook(seqrec_command, tiny_book):
-    seqrec_command("run", "metric", "-p", "rate=1e-3", "-p", "k=3", "-o", "new.ipynb")
-    notebook = nbformat.read("new.ipynb", 4)
+def test_a_page_folds_code_and_labels_solutions(tiny_book):
+    page = render_page(chapters.published("metric"))
+    assert re.findall("<summary>(.*?)</summary>", page) == ["Show the code", "Solution"]
+
+
+def test_a_users_own_chapter_runs_as_a_script_and_again_as_a_notebook(seqrec_command):
+    Path("mine").mkdir()
+    Path("mine/rouge.py").write_text(OWN_CHAPTER)  # it has the name of one of ours
+    Path("mine/neighbour.py").write_text("WORD = 'mine'")
+    seqrec_command("run", "mine/rouge.py", "-p", "rate=1e-3", "-p", "k=3", "-o", "mine/new.ipynb")
+    notebook = nbformat.read("mine/new.ipynb", 4)
     assert notebook.metadata.papermill.parameters == {"rate": 0.001, "k": 3}
-    assert notebook.cells[-1].outputs[-1].text == "k is 3\n"
+    assert notebook.cells[-1].outputs[-1].text == "mine 3 0.001\n"
+
+    assert "input" in seqrec_command("run", "mine/new.ipynb", "-o", "mine/new.ipynb", fails=True)
+    seqrec_command("run", "mine/new.ipynb")
+    assert "mine 10 0.5" in Path("_build/new.html").read_text("utf-8")
 
 
-@pytest.mark.parametrize("text", ["good", "bad"])
-def test_a_chapter_leaves_nothing_open(tiny_book, log, text):
-    log.write_text(text)
+@pytest.mark.parametrize("content", [b"", b"[]", b"{}", b'{"nbformat": 4}', b"\xff"])
+def test_a_broken_notebook_is_refused(seqrec_command, content):
+    Path("mine.ipynb").write_bytes(content)
+    assert "not a notebook" in seqrec_command("run", "mine.ipynb", fails=True)
+
+
+def test_a_chapter_whose_extra_is_missing_is_left_out(
+    seqrec_command, tiny_book, monkeypatch, caplog
+):
+    monkeypatch.setattr(chapters, "_EXTRAS", {"metric": "no_such_package"})
+    assert runnable() == ["your_data"]
+    assert "metric needs no_such_package" in caplog.text
+    assert ".[metric]" in seqrec_command("run", "metric", fails=True)
+
+
+def test_a_chapter_leaves_nothing_open(tiny_book, log):
+    log.write_text("bad")
     script = """
 import gc, pathlib, sys
 from seqrec import SeqrecError
 from seqrec.book import chapters, execute
 
 chapters.ROOT = pathlib.Path(sys.argv[1])
+print(*execute.execute({"metric": {}}))
 try:
     execute.execute({"your_data": {"dataset": sys.argv[2]}})
-    print("good")
 except SeqrecError as error:
     print(error)
 gc.collect()
 """
     command = [sys.executable, "-W", "always::ResourceWarning", "-c", script, tiny_book, log]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert text in done.stdout
+    assert done.stdout == "metric\nchapter your_data: the log is bad\n"
     assert "ResourceWarning" not in done.stderr
 
 
@@ -111,6 +169,7 @@ def test_publishing_again_changes_no_byte(tiny_book):
     ("arguments", "cause"),
     [
         (["run", "metrik"], "did you mean 'metric'"),
+        (["run", "absent.py"], "no file absent.py"),
         (["run", "metric", "-p", "rat=1"], "did you mean 'rate'"),
         (["run", "metric", "-p", "k=many"], "whole number"),
         (["run", "metric", "-o", "out.pdf"], ".ipynb or .html"),
@@ -160,7 +219,7 @@ def test_a_full_disk_leaves_the_previous_book(tiny_book, old_book, monkeypatch):
 
 def test_ctrl_c_ends_the_kernels_with_one_line(tiny_book, old_book, tmp_path):
     with (tiny_book / "notebooks" / "metric.py").open("a") as chapter:
-        chapter.write("Path('started').touch()\nimport time\ntime.sleep(600)\n")
+        chapter.write("open('started', 'w').close()\nimport time\ntime.sleep(600)\n")
     program = (
         "import pathlib, signal, sys, seqrec.book.chapters, seqrec.cli\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"  # background jobs ignore it

@@ -5,14 +5,35 @@ import re
 from pathlib import Path
 
 import pytest
+from myst_parser.config.main import MdParserConfig
+from myst_parser.mdit_to_docutils.base import DocutilsRenderer
+from myst_parser.parsers.mdit import create_md_parser
 
 from seqrec.book import chapters
-from seqrec.book.execute import execute
-from seqrec.book.page import RESULT
+from seqrec.book.build import REPORT
+from seqrec.book.glue import RESULT, stored
 from seqrec.book.single import render_page
 
 PAPER = ["analogy", "training", "recommendation", "rouge", "cold_start", "multi_action"]
+HOW_TO_RUN = (
+    "*To run this chapter, [set up](../book/rerun.md#setting-up) and use `seqrec run {}`, "
+    "or open it in Jupyter.*"
+)
+EXTENSIONS = {"amsmath", "colon_fence", "deflist", "dollarmath", "substitution"}
+MYST = create_md_parser(MdParserConfig(enable_extensions=EXTENSIONS), DocutilsRenderer)
+MYST_ONLY = ("myst_", "colon_fence", "dl_", "footnote", "front_matter", "substitution", "amsmath")
 each_chapter = pytest.mark.parametrize("name", chapters.names())
+
+
+def only_for_sphinx(markdown):
+    """The parts of a text that MyST gives a meaning and Jupyter does not."""
+    blocks = MYST.parse(markdown)
+    tokens = [*blocks, *(child for block in blocks for child in block.children or [])]
+    return [
+        token.type
+        for token in tokens
+        if token.type.startswith(MYST_ONLY) or token.info.startswith("{") or "label" in token.type
+    ]
 
 
 def outputs(notebook):
@@ -26,6 +47,7 @@ def assert_clean(notebook):
         text = output.get("text", "") + "".join(v for k, v in data.items() if "text/" in k)
         assert not re.search(r"\.\d{9}|\d+ rows x \d+ columns|0x[0-9a-f]{8}|\r", text), text
         assert str(chapters.ROOT) not in text and str(Path.home()) + "/" not in text
+        assert not only_for_sphinx(data.get("text/markdown", "")), text
     figures = [output for output in outputs(notebook) if "image/png" in output.get("data", {})]
     assert figures
     assert all(figure.metadata.get("image/png", {}).get("alt") for figure in figures)
@@ -44,11 +66,32 @@ def test_one_parameters_cell_of_literals(name):
     assert len(ast.parse(cell.source).body) == len(chapters.defaults(name)) > 0
 
 
+@pytest.mark.parametrize(
+    "markdown",
+    ["It is {glue:text}`best`.", "```{note}\nx\n```", ":::{tip}\nx\n:::", "(top)=", "a\n: b"],
+)
+def test_myst_is_recognised(markdown):
+    assert only_for_sphinx(markdown)
+
+
+@each_chapter
+def test_markdown_cells_hold_only_what_any_jupyter_renders(name):
+    texts = [cell.source for cell in chapters.source(name).cells if cell.cell_type == "markdown"]
+    assert not [text for text in texts if only_for_sphinx(text)]
+
+
+@pytest.mark.parametrize("name", [name for name in chapters.names() if name != REPORT])
+def test_a_chapter_opens_by_saying_how_to_run_it(name):
+    assert HOW_TO_RUN.format(name) in " ".join(chapters.source(name).cells[0].source.split())
+
+
 @pytest.mark.parametrize("name", PAPER)
 def test_two_folded_solutions(name):
     cells = chapters.source(name).cells
     first = next(at for at, cell in enumerate(cells) if "# Exercises" in cell.source)
-    assert sum("hide-cell" in c.metadata.tags for c in cells[first:] if c.cell_type == "code") >= 2
+    solutions = [cell.source for cell in cells[first:] if "hide-cell" in cell.metadata.tags]
+    assert len(solutions) >= 2
+    assert all(code.startswith("# Solution") and "say(" in code for code in solutions)
 
 
 @each_chapter
@@ -63,16 +106,24 @@ def test_the_notebook_is_its_source_executed_from_top_to_bottom(name):
     assert counts == list(range(1, len(counts) + 1))
     assert "NBVAL" not in str(written).upper()  # no cell opts out of the comparison
     assert_clean(notebook)
-    keys = [o.get("metadata", {}).get("scrapbook", {}).get("name", "") for o in outputs(notebook)]
-    assert any(key.startswith(RESULT) for key in keys), "no headline result is recorded"
+    assert any(key.startswith(RESULT) for key in stored(outputs(notebook))), "nothing is recorded"
 
 
 @each_chapter
-def test_runs_and_renders_on_the_simulated_log(name, tmp_path, monkeypatch):
+def test_runs_and_renders_on_the_simulated_log(name, run_cell, tmp_path, monkeypatch, caplog):
+    if obstacle := chapters.lacks(name):
+        pytest.skip(obstacle)
     given = {"dataset": "demo"} if "dataset" in chapters.defaults(name) else {}
+    parameters = chapters.parameters([name], given)[name]
     monkeypatch.setenv("SEQREC_DATA", str(tmp_path))
-    notebook = execute(chapters.parameters([name], given))[name].notebook
+    monkeypatch.chdir(tmp_path)  # as a downloaded notebook, it has no file of the checkout
+    notebook = chapters.source(name)
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs = run_cell(cell.source)
+        if "parameters" in cell.metadata.tags:
+            run_cell(f"globals().update({parameters!r})")
     assert_clean(notebook)
     page = render_page(notebook).partition("<body>")[2]
-    assert "glue:" not in page
+    assert "did not render" not in caplog.text
     assert not given or "simulated" in page

@@ -5,27 +5,15 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from IPython.core.interactiveshell import InteractiveShell
-from IPython.utils.capture import capture_output
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from scipy.stats import bootstrap
 
-from seqrec.book import page
+from seqrec.book import glue, page
 from seqrec.book.page import phrase, table, versus
 
 MARKDOWN = MarkdownIt("gfm-like").use(dollarmath_plugin)
 SIGNS = [*"\\`*_[]()<>&#|~$!-+=:.1a ", "http://a.bc", "www.a.bc", "a@b.cd", "&amp;", "<b>", "\n"]
-
-
-def outputs(step):
-    InteractiveShell.instance()
-    try:
-        with capture_output() as captured:
-            step()
-    finally:
-        InteractiveShell.clear_instance()
-    return captured.outputs
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)
@@ -57,21 +45,22 @@ def test_values_in_a_sentence(template, value, text):
     assert phrase(template, x=value).markdown == text
 
 
-def test_a_sentence_is_markdown_output_and_shared_values_are_unseen():
-    def cell():
-        page.say("*{x}* leads.", x="<a>")
-        page.record(best=0.5)
-        page.share(winner="O'Neill", board=table(pd.DataFrame({"hr": [0.5]})))
-
-    sentence, *unseen = outputs(cell)
+def test_a_sentence_is_markdown_output_and_shared_values_are_unseen(run_cell):
+    sentence, *unseen = run_cell("""
+import pandas as pd
+from seqrec.book.page import record, say, share, table
+say("*{x}* leads.", x="<a>")
+record(best=0.5)
+share(winner="O'Neill", board=table(pd.DataFrame({"hr": [0.5]})))
+""")
     assert sentence.data == {"text/markdown": "*&#60;a&#62;* leads.", "text/plain": "*<a>* leads."}
     keys = [output.metadata["scrapbook"]["name"] for output in unseen]
     assert keys == ["result:best", "winner", "board"]
     assert not [mime for output in unseen for mime in output.data if mime.startswith("text/")]
-    assert "O'Neill" in unseen[1].data.values()
+    assert glue.stored(unseen)["winner"] == "O'Neill"
 
 
-@pytest.mark.parametrize(("gap", "verb"), [(0.2, "beats"), (0, "ties with"), (-0.2, "trails")])
+@pytest.mark.parametrize(("gap", "verb"), [(0.2, "beats"), (0, "ties with"), (-0.2, "loses to")])
 def test_a_verdict_follows_the_paired_interval(gap, verb):
     rng = np.random.default_rng(0)
     rival = rng.normal(5, 3, 200)  # the users differ far more than the models do

@@ -2,6 +2,8 @@
 
 import re
 
+from seqrec.data import NAMED_LOGS
+
 #: As each stands in a sentence. A model's words are singular, so that it "beats" another.
 _MODELS = {
     "als": "target-only ALS",
@@ -26,12 +28,7 @@ _MODELS = {
     "transformer": "the transformer",
     "trending": "the trending list",
 }
-_DATA = {
-    "30music-sample": "the music sample",
-    "demo": "the simulated log",
-    **{name: name.title() for name in ("rome", "florence", "pisa", "toronto", "glasgow", "osaka")},
-    **{name: name.title() for name in ("deskdrop", "taobao", "tmall")},
-}
+_DATA = {name: record.title for name, record in NAMED_LOGS.items()}
 _METRICS = {
     "hr": "hit rate",
     "ndcg": "NDCG",
@@ -60,23 +57,24 @@ _WORDS = {
         for subset in _SUBSETS
     },
 }
-_ROUGE = re.compile(r"rouge([0-9A-Z]+)_([prf])")
-_ROUGE_PARTS = {"p": "precision", "r": "recall", "f": "F"}
+_ROUGE = re.compile(r"rouge([0-9A-Z]+)_(precision|recall|f)")
+_REMARK = re.compile(r" \(| with")  # as in "knn (k=5)" and "hybrid without links"
 
 #: Only under these headings are values our names. Anywhere else they may be a user's own ids.
 NAMING_COLUMNS = frozenset({"model", "rival", "data", "dataset", "metric"})
 
 
 def words(name: object) -> str:
-    """A name as it stands in a sentence. A remark in brackets stays, and so does an unknown name.
+    """A name as it stands in a sentence. A remark after it stays, and so does an unknown name.
 
     >>> words("popular"), words("hr_seen"), words("rougeL_f"), words("knn (k=5)"), words("my.csv")
     ('the popular list', 'hit rate, seen items', 'ROUGE-L F', 'session kNN (k=5)', 'my.csv')
     """
-    head, bracket, remark = str(name).partition(" (")
+    head = _REMARK.split(str(name))[0]
+    remark = str(name).removeprefix(head)
     if rouge := _ROUGE.fullmatch(head):
-        return f"ROUGE-{rouge[1]} {_ROUGE_PARTS[rouge[2]]}{bracket}{remark}"
-    return _WORDS.get(head, head) + bracket + remark
+        return f"ROUGE-{rouge[1]} {'F' if rouge[2] == 'f' else rouge[2]}{remark}"
+    return _WORDS.get(head, head) + remark
 
 
 def label(name: object) -> str:
