@@ -20,7 +20,7 @@ def create(name: str, seed: int = 0) -> SequenceModel:
     """The model of this name with its defaults, and this seed if it takes one.
 
     >>> create("random", seed=3), create("popular", seed=3)
-    (Random(seed=3), Popular())
+    (Random(seed=3), Popular(by='sequences'))
     """
     return registry.create("sequences", name, seed=seed)
 

@@ -39,7 +39,7 @@ class Endings(SequenceModel):
 
     name: ClassVar[str] = "endings"
     options: ClassVar[frozenset[str]] = OPTIONS
-    search: ClassVar[tuple[dict[str, Any], ...]] = ()
+    search: ClassVar[tuple[dict[str, Any], ...]] = ({"steps": 2}, {"steps": 4}, {"sharpness": 4})
 
     steps: int = 10
     sharpness: int = 2

@@ -7,7 +7,7 @@ Recommendation" (RecSys 2017). Recent items weigh more, as in V-SKNN of Ludewig 
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -23,7 +23,7 @@ from seqrec.sequences.query import NO_END, Queries, Query
 DECAY = 0.8  # the weight of a sequence of the history, or an item of the start, against the next
 MAX_AGE = 100  # in steps of DECAY; smaller weights would vanish in single precision
 SEARCHED_ITEMS = 100  # the heaviest of a history, which bounds the cost of a search
-PASSING = 2  # the power of the bonus for passing through the start and the end
+PASSING = 4  # the power of the bonus for passing the start and the end; chosen on validation data
 REACH = 10  # how many items after the start a neighbour votes for, at least
 
 
@@ -51,7 +51,11 @@ class SessionKNN(SequenceModel):
 
     name: ClassVar[str] = "knn"
     options: ClassVar[frozenset[str]] = OPTIONS
-    search: ClassVar[tuple[dict[str, Any], ...]] = ()
+    search: ClassVar[tuple[dict[str, Any], ...]] = (
+        {"neighbours": 20},
+        {"neighbours": 500},
+        {"neighbours": 500, "history": 0.0},
+    )
 
     neighbours: int = 100
     sample: int = 1_000
@@ -106,7 +110,8 @@ class SessionKNN(SequenceModel):
         weights = np.append(DECAY**age, np.ones(len(ending)))
         cells = np.append(start.rows, ending), np.append(start.codes, queries.end[ending])
         given = largest(matrix(weights, *cells, shape)[:, :known], SEARCHED_ITEMS)
-        share = np.where(np.diff(given.indptr) > 0, self.history / _norms(past), 1)
+        norms = np.sqrt(past.power(2).sum(axis=1)).clip(1e-30)
+        share = np.where(np.diff(given.indptr) > 0, self.history / norms, 1)
         return scaled(past, share) + normalized(given, 2)
 
     def _unasked(self, near: Picks, n_queries: int) -> Lists:
@@ -122,35 +127,46 @@ class SessionKNN(SequenceModel):
 
     def _answer(self, query: Query, rows: np.ndarray, cosine: np.ndarray, k: int) -> Answer:
         fewest, most = query.room
-        parts = query.reshaped(query.start, max(most, REACH)).condition(
-            self.corpus_.sequences, rows
-        )
-        weights = cosine * (1 + parts.matched + parts.arrives) ** PASSING
-        middles = parts.middles
+        roomy = query.reshaped(query.start, max(most, REACH))
+        middles, matched, arrives = roomy.condition(self.corpus_.sequences, rows)
+        weights = cosine * (1 + matched + arrives) ** PASSING
+        weights /= weights.sum()
+        votes = Votes.cast(middles, weights, fading=len(query.start) > 0 and query.end == NO_END)
+        if fewest == most:
+            best = query.middles(compose(query, votes.ranking, query.shortest, k))
+            return heaviest(query, votes.in_order(best), votes.mean(best), k, pooled=False)
+        # By votes alone the list would be k variations on one theme, hence the root.
+        middles = middles.take(np.arange(len(middles)), most)
+        return heaviest(query, middles, weights * np.sqrt(votes.mean(middles)), k)
+
+
+class Votes(NamedTuple):
+    """The neighbours' items in ascending order, their votes, and how far along each tends to be."""
+
+    items: np.ndarray
+    votes: np.ndarray
+    progress: np.ndarray
+
+    @classmethod
+    def cast(cls, middles: Packed, weights: np.ndarray, fading: bool) -> "Votes":
+        """Each middle votes for its items; if ``fading``, mostly for those that come first."""
         items, which = np.unique(middles.codes, return_inverse=True)
-        ballots = weights[middles.rows] / weights.sum()
-        if len(query.start) and query.end == NO_END:
-            ballots = ballots / (1 + middles.positions)
+        rows, positions = middles.rows, middles.positions
+        ballots = weights[rows] / (1 + positions) ** 2 if fading else weights[rows]
         votes = np.bincount(which, ballots, len(items))
-        if fewest < most:
-            middles = middles.take(np.arange(len(middles)), most)
-            mean = _mean_of(votes, items, middles)
-            return heaviest(query, middles, mean, k, pooled=False)
+        progress = (positions + 0.5) / middles.lengths[rows]
+        return cls(items, votes, np.bincount(which, ballots * progress, len(items)) / votes)
 
-        ranking = items[np.argsort(-votes, kind="stable")]
-        chosen = query.middles(compose(query, ranking, query.shortest, k))
-        progress = (middles.positions + 0.5) / middles.lengths[middles.rows]
-        place = np.bincount(which, ballots * progress, len(items)) / votes
-        order = np.lexsort((place[np.searchsorted(items, chosen.codes)], chosen.rows))
-        chosen = Packed(chosen.codes[order], chosen.offsets)
-        return heaviest(query, chosen, _mean_of(votes, items, chosen), k, pooled=False)
+    @property
+    def ranking(self) -> np.ndarray:
+        return self.items[np.argsort(-self.votes, kind="stable")]
 
+    def mean(self, middles: Packed) -> np.ndarray:
+        """The mean vote for the items of each middle."""
+        votes = self.votes[np.searchsorted(self.items, middles.codes)]
+        return np.bincount(middles.rows, votes, len(middles)) / middles.lengths.clip(1)
 
-def _norms(cells: sparse.csr_array) -> np.ndarray:
-    return np.sqrt(cells.power(2).sum(axis=1)).clip(1e-30)
-
-
-def _mean_of(votes: np.ndarray, items: np.ndarray, middles: Packed) -> np.ndarray:
-    """The mean vote for the items of each middle."""
-    total = np.bincount(middles.rows, votes[np.searchsorted(items, middles.codes)], len(middles))
-    return total / middles.lengths.clip(1)
+    def in_order(self, middles: Packed) -> Packed:
+        """Each middle with its items in the neighbours' order."""
+        progress = self.progress[np.searchsorted(self.items, middles.codes)]
+        return Packed(middles.codes[np.lexsort((progress, middles.rows))], middles.offsets)

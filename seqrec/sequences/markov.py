@@ -44,8 +44,8 @@ class Markov(SequenceModel):
     options: ClassVar[frozenset[str]] = OPTIONS
     search: ClassVar[tuple[dict[str, Any], ...]] = (
         {"varied": True},
+        {"varied": True, "steps": 1},
         {"varied": True, "steps": 2},
-        {"varied": True, "steps": 4},
     )
 
     beam: int = 20

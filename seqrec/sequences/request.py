@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from seqrec.sequences.shapes import MAX_ASKED_LENGTH, Causes, Shape, read_ids, r
 
 log = logging.getLogger("seqrec")
 
-History = pd.DataFrame | Interactions | Iterable[Sequence[Any]] | None
+History: TypeAlias = pd.DataFrame | Interactions | Iterable[Sequence[Any]] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,8 +178,9 @@ def _with_shapes(
         last = len(start) + histories.bounds[1:] - 1
         rows = np.where(resuming & has_past, last, np.arange(len(start)))
         start = Packed.join([start, histories.sequences]).take(rows)
-    for number in np.flatnonzero(start.lengths > np.maximum(queries.longest, MAX_ASKED_LENGTH)):
-        causes[int(number)] = "the start is longer than any credible sequence: give a shorter one"
+    too_long = np.flatnonzero(start.lengths > np.maximum(queries.longest, MAX_ASKED_LENGTH))
+    cause = "the start is longer than any credible sequence: give a shorter one"
+    causes |= dict.fromkeys(too_long.tolist(), cause)
 
     low, high = np.array([shape.length or (0, 0) for shape in shapes]).reshape(-1, 2)[shape_of].T
     shortest = np.maximum(low, start.lengths + 1)

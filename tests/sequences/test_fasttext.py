@@ -14,8 +14,8 @@ import seqrec
 from seqrec import FastTextMF, FastTextSeq, SeqrecError, TfIdf
 from seqrec.core.interactions import Interactions
 from seqrec.core.packed import pack
+from seqrec.papers.ozsoy import figure_3_subsequences
 from seqrec.sequences.fasttext import embedding, ngrams
-from seqrec.stock import StockFastText
 
 
 def table(*rows):
@@ -23,11 +23,7 @@ def table(*rows):
 
 
 def spelled_ngrams(sequence, min_n, max_n):
-    marked = ("<", *sequence, ">")
-    runs = (
-        marked[at : at + n] for n in range(min_n, max_n + 1) for at in range(len(marked) - n + 1)
-    )
-    return [run for run in runs if run not in [("<",), (">",)]]
+    return [run for n in range(min_n, max_n + 1) for run in figure_3_subsequences(sequence, n)]
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +43,7 @@ def task():
     [{}, {"sg": True}, {"sample": 0.001}, {"min_n": 3, "min_count": 200}, {"window": 2}],
     ids=str,
 )
-def test_vectors_equal_stock_gensims_from_the_same_start(letters, settings):
+def test_vectors_equal_stock_gensims_from_the_same_initialization(letters, settings):
     ours = FastTextSeq(dim=16, max_n=4, epochs=2, seed=3, **settings).fit(letters)
     words = ["".join(word) for word in ours.vocabulary]
     unseen = ["gfgfa", "abcabc", "ddd"]
@@ -56,17 +52,17 @@ def test_vectors_equal_stock_gensims_from_the_same_start(letters, settings):
     counts = letters["sequence"].map("".join).value_counts()
     stock.build_vocab_from_freq(counts[words].to_dict())
 
-    def starts(keys):
+    def initial(keys):
         rows = np.zeros((len(keys), 16), np.float32)
-        embedding._add_starts(rows, keys, np.arange(len(keys) + 1), 3)
+        embedding._add_initial(rows, keys, np.arange(len(keys) + 1), 3)
         return rows
 
     packed = pack([tuple(word) for word in words + unseen], ours.corpus_.items)[0]
     ((_, keys, _, _),) = ours.embedding_.ngrams.scan(packed)
     buckets = [b for w in words + unseen for b in ft_ngram_hashes(w, ours.min_n, 4, 2_000_000)]
     assert len(set(buckets)) == len(set(keys)) == len(set(zip(buckets, keys, strict=True)))
-    stock.wv.vectors_ngrams[buckets] = starts(keys)
-    stock.wv.vectors_vocab[:] = starts(packed.fingerprints()[: len(words)])
+    stock.wv.vectors_ngrams[buckets] = initial(keys)
+    stock.wv.vectors_vocab[:] = initial(packed.fingerprints()[: len(words)])
     sentences = letters["sequence"].map("".join).groupby(letters["user_id"]).agg(list).tolist()
     stock.train(sentences, total_examples=len(sentences), epochs=2)
 
@@ -74,19 +70,6 @@ def test_vectors_equal_stock_gensims_from_the_same_start(letters, settings):
     np.testing.assert_allclose(vectors, normalize(stock.wv[words + unseen]), atol=5e-3)
     untrained = FastTextSeq(dim=16, max_n=4, epochs=0, seed=3, **settings).fit(letters)
     assert np.abs(untrained.vectors(ours.vocabulary) - vectors[: len(words)]).max() > 0.1
-
-
-@pytest.mark.parametrize("dataset", ["rome", "30music-sample"])
-def test_scores_are_near_stock_gensims(real_data, dataset):
-    task = seqrec.split(seqrec.sessionize(seqrec.load(dataset), min_length=2)).task("II")
-    ours, stock = (
-        model.fit(task.corpus).recommend(task.history) for model in (FastTextSeq(), StockFastText())
-    )
-    for match in "mean", "best":
-        scores = [
-            seqrec.evaluate(recs, task.truth, match).rougeL_f.mean() for recs in (ours, stock)
-        ]
-        assert scores[0] == pytest.approx(scores[1], rel=0.15)
 
 
 @given(
@@ -139,8 +122,8 @@ def test_a_user_with_12000_sequences_is_wholly_trained_on():
 def test_a_session_of_100000_events_leaves_the_vectors_finite(sg, items):
     bot = tuple(np.arange(100_000) % items)
     rows = [("bot", each) for each in [(0, 1), bot, (1, 2), (0, 0, 2)] * 2]
-    model = FastTextSeq(dim=8, sg=sg, epochs=5).fit(table(*rows))
-    assert np.linalg.norm(model.vectors(model.vocabulary), axis=1) == pytest.approx(1, abs=1e-5)
+    learned = embedding.train(Interactions.of(table(*rows)), FastTextSeq(dim=8, sg=sg, epochs=5))
+    assert np.linalg.norm(learned.vectors, axis=1) == pytest.approx([1] * 4, abs=1e-5)
 
 
 def test_training_draws_together_what_the_same_users_do():

@@ -1,9 +1,9 @@
 """FastText's vectors, trained by gensim's compiled inner loop on item n-grams.
 
-In gensim an n-gram's vector is a random start plus the updates that it has received. We keep the
-two apart, which changes no result and needs a small fraction of the memory:
+In gensim an n-gram's vector is a random initialization plus the updates that it has received. We
+keep the two apart, which changes no result and needs a small fraction of the memory:
 
-* the start is computed from the n-gram's key whenever it is needed;
+* the initialization is computed from the n-gram's key whenever it is needed;
 * n-grams that always occur together receive the same updates, so their group shares one row.
 """
 
@@ -19,7 +19,7 @@ from scipy import sparse
 
 from seqrec.core.errors import SeqrecError
 from seqrec.core.interactions import Interactions
-from seqrec.core.packed import Packed, offsets_of
+from seqrec.core.packed import Packed, offsets_of, places_in_runs
 from seqrec.core.progress import progress
 from seqrec.sequences.fasttext.nearest import unit
 from seqrec.sequences.fasttext.ngrams import NGrams
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from seqrec.sequences.fasttext.model import FastTextSeq
 
 _BATCH = 10_000  # gensim ignores the words of a batch past this many
-_MAX_REPEATS = 32
+_MAX_REPEATS = 32  # of an n-gram in one sequence, before its updates are slowed
 _ALPHA, _MIN_ALPHA, _NEGATIVE, _NOISE_POWER = 0.025, 0.0001, 5, 0.75  # gensim's defaults
 
 
@@ -46,7 +46,7 @@ class Embedding:
         vectors = np.zeros((len(sequences), self.vectors.shape[1]), np.float32)
         group = np.append(self.ngrams.group, np.int32(-1))
         for rows, keys, places, offsets in self.ngrams.scan(sequences):
-            _add_starts(vectors[rows], keys, offsets, self.seed)
+            _add_initial(vectors[rows], keys, offsets, self.seed)
             _add_rows(vectors[rows], self.updates, group[places], offsets)
         return unit(vectors)
 
@@ -62,13 +62,13 @@ def train(corpus: Interactions, settings: "FastTextSeq") -> Embedding:
     if (groups + size) * dim >= 2**32:
         raise SeqrecError("gensim cannot address so many vectors: lower dim or max_ngrams")
 
-    # A word's own row also carries the starts of its n-grams. Its n-grams that the bounded table
-    # has no room for share a spare row, after the groups.
+    # A word's own row also carries the initialization of its n-grams. Those that the bounded
+    # table has no room for share a spare row, after the groups.
     vectors = np.zeros((size, dim), np.float32)
-    _add_starts(vectors, words.fingerprints(), np.arange(size + 1), settings.seed)
+    _add_initial(vectors, words.fingerprints(), np.arange(size + 1), settings.seed)
     parts, group = [], np.append(ngrams.group, np.int32(-1))
     for rows, keys, places, offsets in ngrams.scan(words):
-        _add_starts(vectors[rows], keys, offsets, settings.seed)
+        _add_initial(vectors[rows], keys, offsets, settings.seed)
         spare = np.repeat(groups + np.arange(size, dtype=np.int32)[rows], np.diff(offsets))
         parts.append(Packed(np.where(places < 0, spare, group[places]), offsets))
     members = Packed.join(parts)
@@ -112,9 +112,11 @@ def _descend(
     """Run gensim's gradient descent in place, on one thread, as ``FastText.train`` schedules it."""
     from gensim.models.fasttext_inner import train_batch_any
 
+    # word2vec's chance of keeping a frequent word, and its distribution of negative samples.
     ratio = settings.sample * counts.sum() / counts
     keep = np.minimum(np.sqrt(ratio) + ratio, 1)
     noise = np.cumsum(counts**_NOISE_POWER)
+    # These two hold just the attributes that gensim's inner loop reads from a FastText model.
     keyed_vectors = SimpleNamespace(
         vector_size=settings.dim,
         key_to_index={word: word for word in range(len(counts))},
@@ -154,12 +156,8 @@ def _descend(
 
 def _batches(corpus: Interactions) -> Iterator[list[list[int]]]:
     """Sentences, a user each, in batches that gensim reads whole. A longer one is cut up."""
-    bounds = np.union1d(
-        corpus.bounds,
-        np.flatnonzero(
-            (np.arange(len(corpus.lexicon.word)) - corpus.bounds[corpus.owner]) % _BATCH == 0
-        ),
-    )
+    cuts = np.flatnonzero(places_in_runs(corpus.owner) % _BATCH == 0)
+    bounds = np.union1d(corpus.bounds, cuts)
     words, first = corpus.lexicon.word.tolist(), 0
     while first < len(bounds) - 1:
         last = int(np.searchsorted(bounds, bounds[first] + _BATCH, side="right")) - 1
@@ -168,8 +166,8 @@ def _batches(corpus: Interactions) -> Iterator[list[list[int]]]:
 
 
 @njit(cache=True, nogil=True)
-def _add_starts(vectors: np.ndarray, keys: np.ndarray, offsets: np.ndarray, seed: int) -> None:
-    """Add each key's random start to its sequence's row: uniform within 1 / dim, as in gensim."""
+def _add_initial(vectors: np.ndarray, keys: np.ndarray, offsets: np.ndarray, seed: int) -> None:
+    """Add each key's initialization to its sequence's row: uniform within 1 / dim, like gensim."""
     dim = vectors.shape[1]
     scale = np.float32(2.0**-31 / dim)
     salt = np.uint64(seed) * np.uint64(0x9E3779B97F4A7C15)

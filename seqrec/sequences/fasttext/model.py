@@ -51,7 +51,7 @@ class FastTextSeq(SequenceModel):
     sg
         Skip-gram if true, otherwise CBOW.
     epochs
-        Passes over the corpus; 0 leaves the vectors at their random start.
+        Passes over the corpus; 0 leaves the vectors at their initialization.
     window
         How many of the user's sequences on either side are a sequence's context.
     sample
@@ -61,7 +61,7 @@ class FastTextSeq(SequenceModel):
         If above 0, that many nearest users propose their sequences instead.
     max_ngrams
         The bound on the n-gram table, which keeps the most frequent. The others still train
-        their own sequence, but give an unseen one only their random start.
+        their own sequence, but give an unseen one only their initialization.
     seed
         The same seed gives the same vectors.
 

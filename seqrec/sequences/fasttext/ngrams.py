@@ -17,8 +17,9 @@ from seqrec.core.errors import MAX_NGRAM, check_count
 from seqrec.core.interactions import Interactions
 from seqrec.core.packed import Packed
 
-MAX_NGRAMS = 5_000_000
-_KEYS_AT_ONCE = 2_000_000
+MAX_NGRAMS = 5_000_000  # bounds the memory of the table, and of its vectors
+_KEYS_AT_ONCE = 2_000_000  # bounds the memory of a scan
+# A study fits many models on one corpus, and they share its tables for as long as it lives.
 _TABLES: "WeakKeyDictionary[Interactions, dict[tuple[int, ...], NGrams]]" = WeakKeyDictionary()
 
 
