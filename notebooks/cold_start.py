@@ -406,8 +406,8 @@ findings(
     {
         "Its scores in configuration II are those of Tables 3 and 4.": near,
         "The rise from I to II shows FastText overcoming the cold start.": jumps,
-        "It has no baseline. Ours is the better of two rules, in II.": on_each(against_rule),
-        "It offers a newcomer nothing.": welcomed,
+        "Baselines are future work. (Ours is the better rule in II.)": on_each(against_rule),
+        "With no history, performance drops. (We add a list for newcomers.)": welcomed,
     }
 )
 

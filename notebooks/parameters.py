@@ -247,7 +247,7 @@ findings(
             renamed(duels(SKIP_GRAM, CHOICE), "skip-gram at that setting", "CBOW")
         ),
         "It keeps gensim's five passes.": longer,
-        "It has no baseline.": on_each(against_rule),
+        "Baselines are future work.": on_each(against_rule),
     }
 )
 points = {

@@ -223,8 +223,8 @@ for match, each in scores.items():
 both = "Under `mean`, {mean}. Under `best`, {best}."
 claims = {
     "A list of sequences can be recommended from the vectors.": "random",
-    "It has no baseline.": "popular",
-    "It uses ten neighbours, and does not say how.": "fasttext (neighbours)",
+    "Baselines are future work.": "popular",
+    "Ten neighbours are used; it does not say how.": "fasttext (neighbours)",
 }
 findings(
     {
@@ -235,7 +235,7 @@ findings(
 
 # %% [markdown]
 # **A parameter worth changing.** With `seqrec run recommendation -p k=1` the two matches agree.
-# Raise `k`, and the scores under `best` can only grow.
+# Raise `k`, and FastText's score under `best` can only grow.
 #
 # ## Exercises
 #

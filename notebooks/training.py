@@ -258,7 +258,7 @@ plots.curves(
 collapse = """Long training turns all the vectors one way. A likely reason: where trails seldom come
 twice, the guessing game mainly rewards knowing which are common, and that is one direction."""
 say(
-    "It goes from {start:.2f} before training to {end:.2f} after 50 passes. {moral}",
+    "The mean cosine is {start:.2f} before training, and {end:.2f} after 50 passes. {moral}",
     start=alike[0],
     end=alike[50],
     moral=collapse if alike[50] > 0.9 else "",
@@ -273,7 +273,7 @@ findings(
     {
         "An unseen sequence gets a vector from its sub-sequences.": placed,
         "Training reveals the relations among items.": moved,
-        "It does not try untrained vectors.": spelling,
+        "The neighbours come from learned vectors.": spelling,
     }
 )
 
