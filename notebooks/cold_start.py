@@ -23,12 +23,12 @@ from IPython.display import display
 
 import seqrec
 from seqrec import data, plots
-from seqrec.book.claims import on_each
 from seqrec.book.page import (
     count,
     estimates,
     findings,
     listing,
+    on_each,
     phrase,
     record,
     say,

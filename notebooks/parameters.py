@@ -25,11 +25,11 @@ import pandas as pd
 
 import seqrec
 from seqrec import data, plots
-from seqrec.book.claims import on_each
 from seqrec.book.page import (
     count,
     findings,
     listing,
+    on_each,
     phrase,
     record,
     say,

@@ -23,8 +23,8 @@ import pandas as pd
 
 import seqrec
 from seqrec import data, plots
-from seqrec.book.claims import Claims, on_each
-from seqrec.book.page import estimates, label, listing, phrase, record, say, table, versus
+from seqrec.book.claims import Claims
+from seqrec.book.page import estimates, label, listing, on_each, phrase, record, say, table, versus
 from seqrec.papers import ozsoy
 from seqrec.study import by_model, growing_histories, shuffled, summarize_study
 

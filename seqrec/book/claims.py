@@ -5,21 +5,9 @@ from collections.abc import Mapping
 import pandas as pd
 
 from seqrec.book.evidence import MIN_USERS, Duel, versus
-from seqrec.book.prose import Prose, Worded, phrase
 
 MARGIN = 0.1  #: "about the same" is within this share of the second score
 NEGLIGIBLE = 0.02  #: a gap that is surely within this share is too small to matter
-
-
-def on_each(found: Mapping[str, Prose | Worded], spec: str = "") -> Prose:
-    """A sentence for each data set, from a duel or a clause. ``spec`` may be ``short``.
-
-    >>> on_each({"rome": phrase("it rains"), "pisa": phrase("it is dry")})
-    On Rome, it rains. On Pisa, it is dry.
-    """
-    template = "On {data:name}, {clause:" + spec + "}."
-    parts = [phrase(template, data=data, clause=clause) for data, clause in found.items()]
-    return Prose(" ".join(part.markdown for part in parts), " ".join(part.text for part in parts))
 
 
 class Claims:
