@@ -5,9 +5,11 @@ log: ``compare_actions(log, target).table()``; see :func:`compare_actions`. :fun
 says which actions predict the target, and :func:`ask` which items to ask a user about.
 """
 
+from importlib import import_module
+from typing import Any
+
 from seqrec.actions.asking import ask, replay_questions
 from seqrec.actions.base import ActionModel
-from seqrec.actions.comparison import Comparison, compare_actions, load_actions
 from seqrec.actions.effects import action_effects
 from seqrec.actions.hybrid import Hybrid
 from seqrec.actions.learned import Learned
@@ -22,7 +24,6 @@ __all__ = [
     "MMF",
     "MODELS",
     "ActionModel",
-    "Comparison",
     "Hybrid",
     "Learned",
     "OwnItems",
@@ -30,7 +31,12 @@ __all__ = [
     "Trending",
     "action_effects",
     "ask",
-    "compare_actions",
-    "load_actions",
     "replay_questions",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """The comparison is a study, which lies above the models, so it is imported only when used."""
+    if name in ("Comparison", "compare_actions", "load_actions"):
+        return getattr(import_module("seqrec.study"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

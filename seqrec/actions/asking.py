@@ -13,7 +13,7 @@ from seqrec.core.ids import NEW_USER
 from seqrec.core.progress import progress
 from seqrec.core.threads import one_blas_thread
 from seqrec.core.topk import Picks
-from seqrec.data.holdout import PAIR, check_target
+from seqrec.data.splits import PAIR, check_target
 from seqrec.metrics import evaluate_items
 
 POOL = 1_000  # questions come from this many of the most touched items

@@ -10,7 +10,7 @@ from seqrec import data
 from seqrec.core.errors import SeqrecError, check_choice, check_columns
 from seqrec.core.ids import NEW_USER, encode, locate
 from seqrec.core.interactions import Interactions, seconds
-from seqrec.data.holdout import check_target, has_times
+from seqrec.data.splits import check_target, has_times
 
 MAX_ACTIONS = 60  # a set of actions is one 64-bit mask
 

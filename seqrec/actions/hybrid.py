@@ -14,7 +14,7 @@ from seqrec.core import similarity
 from seqrec.core.interactions import Interactions
 from seqrec.core.model import learned
 from seqrec.core.topk import Picks
-from seqrec.data.holdout import duration
+from seqrec.data.splits import duration
 
 RELATED = 20  # untouched items that a user's actions may add to their data
 LEAST_PULL = 0.001  # what is left of a very old action, so that it can still break a tie

@@ -10,7 +10,7 @@ from seqrec.actions.base import ActionModel
 from seqrec.core.interactions import Interactions
 from seqrec.core.model import learned
 from seqrec.core.topk import Picks, first_free
-from seqrec.data.holdout import duration
+from seqrec.data.splits import duration
 
 
 @dataclass(eq=False)

@@ -1,167 +1,188 @@
-"""A study as steps: encode the data once, fit each model once, score shards of users."""
+"""The one entry to a study, for both families of models and all five tasks."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from copy import copy, deepcopy
-from dataclasses import dataclass
-from functools import partial
-from itertools import groupby
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from seqrec.core.errors import MAX_K, SeqrecError, check_choice, check_count
-from seqrec.core.ids import encode
-from seqrec.core.interactions import Interactions
-from seqrec.core.progress import progress
-from seqrec.data import CONFIGURATIONS, Split, split
-from seqrec.metrics import MATCHES, evaluate
+from seqrec.core.model import MAX_SEED
+from seqrec.data import CONFIGURATIONS
+from seqrec.metrics import MATCHES
 from seqrec.metrics.overlap import VARIANTS, as_variants
-from seqrec.sequences import SequenceModel
-from seqrec.study.cache import Cache, Result
-from seqrec.study.tables import KEYS
-from seqrec.study.workers import Submit, execute
-
-
-@dataclass(eq=False)
-class Shard:
-    """Some users of one configuration: those to serve, and the truth of all of them."""
-
-    configuration: str
-    corpus: Interactions
-    history: Interactions
-    truth: pd.DataFrame
-
-
-@dataclass(eq=False)
-class Piece:
-    """One model's lists for one shard, scored under each of ``matches``."""
-
-    label: Any
-    shard: Shard
-    matches: tuple[str, ...]
-    key: str
+from seqrec.study.cache import Cache
+from seqrec.study.conduct import Study
+from seqrec.study.entrants import Models, entrants
+from seqrec.study.pieces import Runner
+from seqrec.study.tasks import TASKS, Task
+from seqrec.study.trials import prepare
 
 
 def run_study(
-    sequences: pd.DataFrame,
-    models: Mapping[Any, SequenceModel],
+    sequences: Any,
+    models: Models = None,
     configurations: str | Iterable[str] = ("II",),
     matches: str | Iterable[str] = ("mean",),
     k: int = 10,
     strict: bool = False,
-    fit_on: str = "corpus",
+    fit_on: str = "known",
     client: Any = None,
     cache: str | Path | None = None,
     *,
+    task: str | None = None,
+    target: str | None = None,
+    repeats: str | bool = "auto",
+    cuts: int | None = None,
+    horizon: str = "7D",
+    seeds: int | Iterable[int] | None = None,
+    tune: bool = False,
+    sample: int | None = None,
+    seed: int = 0,
     newcomers: str = "popular",
     variants: str | int | Iterable[str | int] = VARIANTS,
     with_lists: bool = False,
     shard_size: int = 10_000,
+    optional: Iterable[Any] = (),
 ) -> Any:
-    """Split the sequences, then fit and score every model in every configuration.
+    """Hide a part of the data, then fit and score every model on it.
 
     A model is fitted once for all the configurations that train on the same data.
 
     Parameters
     ----------
     sequences
-        As :func:`seqrec.sessionize` returns them.
+        As :func:`seqrec.sessionize` returns them, or a name or path for :func:`seqrec.load`. For
+        the ``items`` task, a log or a :func:`seqrec.data.hold_out` in place of sequences; a named
+        set that has a test part is scored on it.
     models
-        A label for each model. Copies are fitted, so these stay as they are.
+        A label for each model or name, or a list of names, such as ``knn`` or ``FILE.py:Class``.
+        By default every model that can do the task. Copies are fitted, so these stay as they are.
     configurations
         Any of I to V.
     matches
-        Any of ``mean``, ``best`` and ``paper``. A model with a ``match`` setting makes a list for
-        each (for ``paper``, the list of ``mean``) from one fit.
+        Any of ``mean``, ``best`` and ``paper``. A model that aims at a match, as ``consensus``
+        does, makes a list for each (for ``paper``, the list of ``mean``) from one fit.
     k, variants
         As in :func:`seqrec.evaluate`.
     strict
         As in :func:`seqrec.split`.
     fit_on
-        ``"corpus"`` fits on part A, as the paper does; ``"known"`` on all that is not hidden.
+        ``"known"`` fits on all that is not hidden; ``"corpus"`` on part A, as the paper does.
     client
         A Dask client, or a scheduler's address, over which to spread fits and shards. A worker
         process runs one step at a time, so start several with one thread each.
     cache
         A folder for finished pieces, from which an interrupted study resumes. A piece is reused
-        only if its data, parameters and code (ours, and your own model's) are the same.
+        only if its data, parameters and code (ours, and your own model's) are the same. A class
+        whose source cannot be read from a file, such as one in a notebook, is not cached.
+    task
+        ``lists`` (the default), ``continue``, ``next``, ``trip`` or ``items``.
+    target, repeats
+        The action to predict, which makes the task ``items``, and whether doing it again on an
+        item counts, as in :func:`seqrec.data.cut_at`.
+    cuts, horizon
+        For ``items`` on a log with times: as in :func:`seqrec.data.rolling_cuts`.
+    seeds
+        The seeds, or how many, with which to run each model that has one.
+    tune
+        Try each model's ``search`` of settings on validation data, carved from the training data
+        as the test data was from the whole, and test the best. A setting that you changed is held.
+    sample, seed
+        Test only so many users; and the seed of that draw, and of a split that is random.
     newcomers
-        What a user with no history gets: ``"popular"`` sequences, or, as when reproducing the
-        paper, ``"none"``, which scores 0.
+        What a user with no history gets in the ``lists`` task: ``"popular"`` is whatever the model
+        offers newcomers; ``"none"``, as when reproducing the paper, scores 0.
     with_lists
         Return the recommendations too.
     shard_size
         How many users one piece of work serves.
+    optional
+        The labels of models to leave out, with a message, if they refuse the data.
 
     Returns
     -------
     DataFrame
-        ``model, configuration, match, user_id`` and the columns of :func:`seqrec.evaluate`.
-        With ``with_lists``, a pair: that table, and one of ``model, configuration, match`` and
-        the columns of ``recommend``.
+        ``model``; ``configuration`` and ``match`` where the task has them; ``seed`` with ``seeds``;
+        the chosen ``settings`` with ``tune``; then ``user_id`` and the task's scores. A row is a
+        user, or for ``trip`` a trip with its ``query_id``. With ``with_lists``, a pair: that table,
+        and one of the same labels and the columns of ``recommend``.
 
     Examples
     --------
     >>> import seqrec
-    >>> sequences = seqrec.sessionize(seqrec.simulate(users=100))
+    >>> log = seqrec.simulate(users=100)
     >>> models = {"popular": seqrec.Popular(), "repeat": seqrec.Repeat()}
-    >>> scores = run_study(sequences, models, configurations=["II", "III"])
+    >>> scores = run_study(seqrec.sessionize(log), models, configurations=["II", "III"])
     >>> scores.groupby(["model", "configuration"]).ngroups
     4
+    >>> run_study(log, ["popular", "own"], target="buy").columns[:4].tolist()
+    ['model', 'user_id', 'hr', 'ndcg']
     """
     configurations = _choices("configuration", configurations, CONFIGURATIONS)
     matches = _choices("match", matches, MATCHES)
-    check_count("k", k, high=MAX_K)
     check_count("shard_size", shard_size)
-    check_choice("fit_on", fit_on, ["corpus", "known"])
-    check_choice("newcomers", newcomers, ["popular", "none"])
-    if not isinstance(models, Mapping) or {
-        isinstance(m, SequenceModel) for m in models.values()
-    } != {True}:
-        raise SeqrecError("models must map labels to sequence models: {'popular': Popular()}")
-    score = partial(_score, k=k, variants=as_variants(variants), with_lists=with_lists)
+    if sample is not None:
+        check_count("sample", sample)
+    asked = new_task(
+        task,
+        target,
+        k=k,
+        variants=tuple(as_variants(variants)),
+        strict=strict,
+        fit_on=fit_on,
+        newcomers=newcomers,
+        seed=seed,
+        repeats=repeats,
+        cuts=cuts,
+        horizon=horizon,
+    )
+    _check_applies(asked, configurations, matches)
+    runner = Runner(client, Cache(cache), shard_size)
+    settled, trials = prepare(asked, sequences, configurations)
+    field = entrants(models, settled)
+    outcome = Study(
+        settled,
+        trials,
+        field,
+        optional=list(field if models is None else optional),
+        matches=matches,
+        seeds=_seeds(seeds),
+        tune=bool(tune),
+        sample=sample,
+        with_lists=with_lists,
+        runner=runner,
+    ).conduct()
+    return (outcome.scores, outcome.lists) if with_lists else outcome.scores
 
-    store = Cache(cache)
-    shards = list(_shards(split(sequences, strict), configurations, fit_on, newcomers, shard_size))
-    data_keys = [store.key(*_contents(shard), score.keywords) for shard in shards] if cache else []
-    pieces = []
-    for label, model in models.items():
-        settings = {name: value for name, value in vars(model).items() if not name.endswith("_")}
-        model_key = store.key(type(model), settings)
-        aims = [(match,) for match in matches] if "match" in settings else [matches]
-        for at, shard in enumerate(shards):
-            keys = model_key, data_keys[at : at + 1]
-            pieces += [Piece(label, shard, aim, store.key(keys, aim)) for aim in aims]
-    results = {at: result for at, p in enumerate(pieces) if (result := store.get(p.key))}
-    missing = [at for at in range(len(pieces)) if at not in results]
 
-    def plan(submit: Submit) -> Iterator[tuple[int, Any]]:
-        sent: dict[int, Any] = {}
+def new_task(name: str | None, target: str | None, **options: Any) -> Task:
+    """The task of this name, with its options checked. A target alone means ``items``."""
+    if name is None:
+        name = "lists" if target is None else "items"
+    check_choice("task", name, TASKS)
+    if target is not None and name != "items":
+        raise SeqrecError(f"the {name} task predicts sequences: give no target, or use items")
+    task = TASKS[name](target="" if target is None else str(target), **options)
+    check_count("k", task.k, high=MAX_K)
+    check_count("seed", task.seed, low=0, high=MAX_SEED)
+    check_choice("fit_on", task.fit_on, ["corpus", "known"])
+    check_choice("newcomers", task.newcomers, ["popular", "none"])
+    return task
 
-        def send(data: Any) -> Any:
-            if id(data) not in sent:
-                sent[id(data)] = submit(partial(_same, data))
-            return sent[id(data)]
 
-        for label, numbers in groupby(missing, lambda at: pieces[at].label):
-            by_corpus: dict[Interactions, list[int]] = {}
-            for at in numbers:
-                by_corpus.setdefault(pieces[at].shard.corpus, []).append(at)
-            for corpus, group in by_corpus.items():
-                fitted = submit(partial(_fit, models[label]), send(corpus))
-                for at in group:
-                    data = send(pieces[at].shard.history), send(pieces[at].shard.truth)
-                    yield at, submit(partial(score, pieces[at].matches), fitted, *data)
-                del fitted  # before the next fit needs the memory
-
-    for at, result in progress(execute(plan, client), "study", len(missing)):
-        store.put(pieces[at].key, result)
-        results[at] = result
-    scores = _stack(pieces, [results[at].scores for at in range(len(pieces))])
-    if with_lists:
-        return scores, _stack(pieces, [results[at].lists for at in range(len(pieces))])
-    return scores
+def _check_applies(task: Task, configurations: tuple[str, ...], matches: tuple[str, ...]) -> None:
+    """Refuse an option that the task would ignore, and so seem to have obeyed."""
+    by_parts, by_actions = "configuration" in task.keys, task.family == "actions"
+    ignored = {
+        "configurations": configurations != ("II",) and not by_parts,
+        "strict": task.strict and not by_parts,
+        "fit_on": task.fit_on != "known" and not by_parts,
+        "match": matches != ("mean",) and "match" not in task.keys,
+        "newcomers": task.newcomers != "popular" and task.name != "lists",
+        "repeats": task.repeats != "auto" and not by_actions,
+        "cuts": task.cuts is not None and not by_actions,
+    }
+    for option in filter(ignored.get, ignored):
+        raise SeqrecError(f"{option} does not apply to the {task.name} task: leave it out")
 
 
 def _choices(what: str, values: str | Iterable[str], known: Any) -> tuple[str, ...]:
@@ -171,63 +192,13 @@ def _choices(what: str, values: str | Iterable[str], known: Any) -> tuple[str, .
     return chosen
 
 
-def _shards(
-    parts: Split, configurations: Iterable[str], fit_on: str, newcomers: str, size: int
-) -> Iterator[Shard]:
-    corpora: dict[int, Interactions] = {}
-    for configuration in configurations:
-        task = parts.task(configuration)
-        table = getattr(task, fit_on)
-        if len(table) not in corpora:  # the tasks' tables nest, so equal sizes mean equal tables
-            corpora[len(table)] = Interactions.of(table)
-        corpus = corpora[len(table)]
-        history = Interactions.of(task.history, corpus.items)
-        owner, users = encode(task.truth["user_id"])
-        for number, truth in task.truth[["user_id", "sequence"]].groupby(owner // size):
-            served = users[number * size : (number + 1) * size]
-            if newcomers == "none":
-                served = served[served.isin(history.users)]
-            yield Shard(configuration, corpus, history.select(served), truth)
-
-
-def _contents(shard: Shard) -> Iterator[Any]:
-    for each in shard.corpus, shard.history, Interactions.of(shard.truth):
-        yield each.users, each.items, each.bounds, each.sequences, each.start
-
-
-def _same(data: Any) -> Any:
-    return data
-
-
-def _fit(model: SequenceModel, corpus: Interactions) -> SequenceModel:
-    return deepcopy(model).fit(corpus)
-
-
-def _score(
-    matches: tuple[str, ...],
-    model: Any,
-    history: Interactions,
-    truth: pd.DataFrame,
-    k: int,
-    variants: Any,
-    with_lists: bool,
-) -> Result:
-    if "match" in vars(model):
-        model = copy(model)
-        model.match = "best" if matches == ("best",) else "mean"
-    recs = model.recommend(history, k)
-    scores = [
-        evaluate(recs, truth, match, k, variants, check_ids=False).reset_index().assign(match=match)
-        for match in matches
-    ]
-    lists = pd.concat([recs.assign(match=match) for match in matches]) if with_lists else None
-    return Result(pd.concat(scores), lists)
-
-
-def _stack(pieces: list[Piece], tables: list[Any]) -> pd.DataFrame:
-    labelled = [
-        table.assign(model=[piece.label] * len(table), configuration=piece.shard.configuration)
-        for piece, table in zip(pieces, tables, strict=True)
-    ]
-    stacked = pd.concat(labelled, ignore_index=True)
-    return stacked[[*KEYS, *stacked.columns.drop(KEYS)]]
+def _seeds(seeds: int | Iterable[int] | None) -> tuple[int, ...]:
+    if seeds is None:
+        return ()
+    if not isinstance(seeds, Iterable):
+        check_count("seeds", seeds)
+        seeds = range(seeds)
+    chosen = tuple(dict.fromkeys(seeds))
+    for each in chosen:
+        check_count("seed", each, low=0, high=MAX_SEED)
+    return chosen

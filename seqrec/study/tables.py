@@ -1,4 +1,4 @@
-"""What goes into a study, and views of what comes out."""
+"""Views of the table that a study returns."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,28 +8,25 @@ import pandas as pd
 from seqrec.core.errors import SeqrecError, check_columns
 from seqrec.metrics import summarize
 
+#: The columns that tell tables of scores apart, and all those that label a study's rows.
 KEYS = ["model", "configuration", "match"]
+LABELS = [*KEYS, "seed", "settings"]
 
 
-def paper_grid() -> list[dict[str, Any]]:
-    """The 30 settings of ``FastTextSeq`` that the sequence paper tried.
-
-    CBOW and skip-gram, each with ``max_n`` 1 to 10 at 100 dimensions and with 10 to 250
-    dimensions at ``max_n`` 5.
-
-    >>> len(paper_grid()), paper_grid()[0]
-    (30, {'sg': False, 'dim': 100, 'max_n': 1})
-    """
-    points = [(100, n) for n in range(1, 11)] + [(dim, 5) for dim in (10, 50, 150, 200, 250)]
-    return [{"sg": sg, "dim": dim, "max_n": n} for dim, n in points for sg in (False, True)]
+def main_metric(scores: pd.DataFrame) -> str:
+    """The score by which the task of this study ranks models."""
+    return next((name for name in ("f1", "mrr", "ndcg") if name in scores.columns), "rougeL_f")
 
 
 def summarize_study(
-    scores: pd.DataFrame, metrics: str | Sequence[str] = "rougeL_f", by: Sequence[str] = KEYS
+    scores: pd.DataFrame,
+    metrics: str | Sequence[str] | None = None,
+    by: Sequence[str] | None = None,
 ) -> pd.DataFrame:
     """Means with 95% intervals over users, for each group of a study's rows.
 
-    A user's rows within a group (one a seed, say) are averaged first.
+    A user's rows within a group (one a seed, say) are averaged first. By default the metric is
+    the task's main one, such as ``rougeL_f``, and a group is a model, configuration and match.
 
     Returns
     -------
@@ -42,26 +39,45 @@ def summarize_study(
     >>> summarize_study(scores, by=["model"])[["model", "mean", "users"]].values.tolist()
     [['a', 0.25, 2]]
     """
+    metrics = main_metric(scores) if metrics is None else metrics
     names = [metrics] if isinstance(metrics, str) else list(metrics)
-    check_columns("the study", scores.columns, [*by, "user_id", *names])
+    by = [key for key in KEYS if key in scores.columns] if by is None else list(by)
+    check_columns("the study", scores.columns, [*by, _case(scores), *names])
     groups = {
-        key: summarize(rows.groupby("user_id", sort=False)[names].mean())
-        for key, rows in scores.groupby(list(by), sort=False)
+        key: summarize(rows.groupby(_case(scores), sort=False)[names].mean())
+        for key, rows in scores.groupby(by, sort=False)
     }
-    return pd.concat(groups, names=list(by)).reset_index()
+    return pd.concat(groups, names=by).reset_index()
 
 
 def by_model(scores: pd.DataFrame, **where: Any) -> dict[Any, pd.DataFrame]:
-    """Each model's scores by user, as :func:`seqrec.compare` takes them.
+    """Each model's scores by user (or by trip), as :func:`seqrec.compare` takes them.
 
-    ``where`` picks one configuration and match, as in ``by_model(scores, match="best")``.
+    ``where`` picks one configuration and match, as in ``by_model(scores, match="best")``. A user's
+    scores under several seeds are averaged.
     """
-    check_columns("the study", scores.columns, ["model", "user_id", *where])
+    scores, case = selected(scores, where), _case(scores)
+    if scores.duplicated(["model", case, *scores.columns.intersection(["seed"])]).any():
+        raise SeqrecError("name one configuration and match of the study, such as match='mean'")
+    found = {}
+    for label, rows in scores.groupby("model", sort=False):
+        table = rows.set_index(case).drop(columns=[*LABELS, "user_id"], errors="ignore")
+        if table.index.has_duplicates:
+            table = table.groupby(level=0, sort=False).mean(numeric_only=True)
+        found[label] = table
+    return found
+
+
+def selected(scores: pd.DataFrame, where: dict[str, Any]) -> pd.DataFrame:
+    """The rows that have these values in these columns."""
+    check_columns("the study", scores.columns, ["model", _case(scores), *where])
     for column, value in where.items():
         scores = scores[scores[column] == value]
-    if scores.empty or scores.duplicated(["model", "user_id"]).any():
+    if scores.empty:
         raise SeqrecError("name one configuration and match of the study, such as match='mean'")
-    return {
-        label: rows.drop(columns=KEYS, errors="ignore").set_index("user_id")
-        for label, rows in scores.groupby("model", sort=False)
-    }
+    return scores
+
+
+def _case(scores: pd.DataFrame) -> str:
+    """What a mean is taken over: trips, as in the literature on them, and else users."""
+    return "query_id" if "query_id" in scores.columns and "f1" in scores.columns else "user_id"

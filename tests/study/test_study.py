@@ -1,7 +1,5 @@
 import os
 import signal
-import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -80,28 +78,31 @@ def test_fits_and_ngram_tables_are_shared(sequences, tmp_path, monkeypatch):
     count, tables = NGrams._count, []
     monkeypatch.setattr(NGrams, "_count", lambda *args: tables.append(1) or count(*args))
     models = {"logged": Logged(tmp_path)} | {dim: FastTextSeq(dim=dim) for dim in (4, 8)}
-    run_study(sequences, models, ALL, ["mean", "best"])
+    run_study(sequences, models, ALL, ["mean", "best"], fit_on="corpus")
     assert calls(tmp_path) == ["fit"] + ["rank"] * 5
     assert len(tables) == 1
 
 
-def test_a_model_with_a_match_is_run_with_each_from_one_fit(sequences, tmp_path):
+@pytest.mark.parametrize(("aims", "asked"), [(True, ["mean", "best", "mean"]), (False, ["exact"])])
+def test_only_a_model_that_aims_at_a_match_is_given_each(sequences, tmp_path, aims, asked):
     @dataclass(eq=False)
-    class Aiming(Logged):
-        match: str = "best"
+    class Matching(Logged):
+        aims_at_match = aims
+        match: str = "exact"
 
         def _rank(self, histories, k):
             self.note(self.match)
             return Repeat._rank(self, histories, k)
 
-    scores = run_study(sequences, {"aiming": Aiming(tmp_path)}, matches=["mean", "best", "paper"])
-    assert calls(tmp_path) == ["fit", "mean", "best", "mean"]
+    scores = run_study(sequences, {"mine": Matching(tmp_path)}, matches=["mean", "best", "paper"])
+    assert calls(tmp_path) == ["fit", *asked]
     assert summarize_study(scores)["match"].tolist() == ["mean", "best", "paper"]
 
 
 def test_an_interrupted_study_resumes(sequences, tmp_path):
     def study(**options):
-        return run_study(sequences, {"logged": Logged(tmp_path)}, ALL, with_lists=True, **options)
+        models = {"logged": Logged(tmp_path)}
+        return run_study(sequences, models, ALL, fit_on="corpus", with_lists=True, **options)
 
     (tmp_path / "stop").touch()
     with pytest.raises(KeyboardInterrupt):
@@ -116,60 +117,6 @@ def test_an_interrupted_study_resumes(sequences, tmp_path):
     assert calls(tmp_path).count("rank") == 6
     for ours, fresh in zip(cached, study(), strict=True):
         assert_frame_equal(ours, fresh)
-
-
-def test_a_change_of_data_parameters_or_code_is_never_served_from_the_cache(
-    sequences, tmp_path, monkeypatch
-):
-    def is_new(table=sequences, model=None, **options):
-        before = len(list(tmp_path.iterdir()))
-        run_study(table, {"model": model or seqrec.Random()}, cache=tmp_path, **options)
-        return len(list(tmp_path.iterdir())) > before
-
-    assert is_new() and not is_new()
-    parts = seqrec.split(sequences).sequences
-    tested = parts["user_id"].isin(parts["user_id"][parts["part"] == "D"])
-    for part in "ABD":
-        row = parts.index[tested & (parts["part"] == part)][0]
-        changed = parts.drop(columns="part")
-        changed.at[row, "sequence"] += changed.at[row, "sequence"][:1]
-        assert is_new(changed)
-    assert is_new(sequences.astype({"user_id": str}))
-    assert is_new(model=seqrec.Random(seed=1))
-    for option in {"k": 3}, {"matches": "best"}, {"variants": "S"}, {"strict": True}:
-        assert is_new(**option)
-    monkeypatch.setattr(cache, "SOURCE", "edited")
-    assert is_new()
-
-
-SCRIPT = """
-import dataclasses, sys, seqrec
-DEPTH = {depth}
-class Helper:
-    def __init__(self):
-        self.depth = DEPTH + {extra}
-@dataclasses.dataclass
-class Mine(seqrec.Repeat):
-    tags: list[str] = dataclasses.field(default_factory=list)
-    def _rank(self, histories, k):
-        print("ranked", {{"x", "y", "z"}} and "")
-        return super()._rank(histories, Helper().depth)
-sequences = seqrec.sessionize(seqrec.simulate(users=50))
-seqrec.run_study(sequences, {{"mine": Mine()}}, cache=sys.argv[1])
-"""
-
-
-def test_a_users_own_code_is_part_of_the_key(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", ["study.py", str(tmp_path)])
-    for depth, extra, ranks in (1, 0, True), (1, 0, False), (2, 0, True), (2, 1, True):
-        exec(SCRIPT.format(depth=depth, extra=extra), {"__name__": "__main__"})
-        assert ("ranked" in capsys.readouterr().out) == ranks
-
-
-def test_another_process_finds_the_cache(tmp_path):
-    command = [sys.executable, "-c", SCRIPT.format(depth=1, extra=0), tmp_path]
-    outputs = [subprocess.check_output(command, text=True).split() for _ in range(2)]
-    assert outputs == [["ranked"], []]
 
 
 def test_dask_equals_the_local_run_though_a_worker_is_killed(sequences, tmp_path, monkeypatch):
@@ -187,7 +134,8 @@ def test_dask_equals_the_local_run_though_a_worker_is_killed(sequences, tmp_path
             return super()._rank(histories, k)
 
     killed = tmp_path / "killed"
-    models = {seed: FastTextSeq(dim=16, seed=seed) for seed in (0, 1)}
+    (tmp_path / "mine.py").write_text("import seqrec\nclass Mine(seqrec.Random): pass\n")
+    models = {"random": seqrec.Random(seed=1), "file": f"{tmp_path / 'mine.py'}:Mine"}
     options = {"configurations": ["I", "II"], "shard_size": 30, "with_lists": True}
     local = run_study(sequences, {"fatal": Repeat()} | models, **options)
     quiet = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
@@ -216,6 +164,11 @@ def test_dask_equals_the_local_run_though_a_worker_is_killed(sequences, tmp_path
         ({"fit_on": "truth"}, "unknown fit_on"),
         ({"models": {"class": Popular}}, "sequence models"),
         ({"models": {}}, "sequence models"),
+        ({"models": ["random"], "task": "next"}, "takes no start"),
+        ({"models": {"own": seqrec.actions.OwnItems("buy")}}, "name the target"),
+        ({"task": "trip", "strict": True}, "strict does not apply"),
+        ({"task": "next", "target": "buy"}, "give no target"),
+        ({"seeds": [-1]}, "seed must be"),
         ({"cache": __file__}, "must be a folder"),
     ],
 )

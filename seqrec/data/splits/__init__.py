@@ -1,7 +1,14 @@
 """Every way in which we hide data from a model: for tests, and for its own validation."""
 
 from seqrec.data.splits.folds import Fold, item_folds, user_folds
-from seqrec.data.splits.holdout import Holdout, cut_at, hold_out, holdouts, rolling_cuts
+from seqrec.data.splits.holdout import (
+    Holdout,
+    cut_at,
+    hold_out,
+    holdouts,
+    report_left_out,
+    rolling_cuts,
+)
 from seqrec.data.splits.parts import CONFIGURATIONS, Split, Task, split
 from seqrec.data.splits.questions import Questions, continuations, trip_folds
 from seqrec.data.splits.targets import (
@@ -36,6 +43,7 @@ __all__ = [
     "is_target",
     "item_folds",
     "repeats_target",
+    "report_left_out",
     "rolling_cuts",
     "split",
     "trip_folds",

@@ -129,13 +129,15 @@ def holdouts(
             f"too few users repeat {target!r} to compare models: with {found[0].protocol}, there "
             f"is none to learn from, or none to find on a known user and item; {remedy}"
         )
-    if left_out:
-        logger.info(
-            "Left out %d of %d held-out targets, which repeat an earlier one "
-            "(--repeats yes counts them)",
-            *(left_out, left_out + sum(len(each.truth) for each in found)),
-        )
+    report_left_out(left_out, left_out + sum(len(each.truth) for each in found))
     return usable
+
+
+def report_left_out(repeats: int, targets: int) -> None:
+    """Say how many of the true targets were not counted, if any."""
+    if repeats:
+        message = "Left out %d of %d true targets as repeats (--repeats yes counts them)"
+        logger.info(message, repeats, targets)
 
 
 def _prepared(log: pd.DataFrame, target: str) -> pd.DataFrame:
