@@ -80,14 +80,16 @@ def read_request(
     if resume and default.start:
         raise SeqrecError("a start is given, and the last sequence is to be continued: ask for one")
 
-    histories = _histories(history, items)
     if queries is None:
-        if users is not None:
-            histories = histories.select(encode(pd.Series(read_ids(users)))[1])
+        served = None if users is None else encode(pd.Series(read_ids(users)))[1]
+        histories = _histories(history, items, served)
+        histories = histories if served is None else histories.select(served)
         labels, shapes, malformed = {"user_id": histories.users}, [default], Causes()
     elif users is None:
         labels, shapes, malformed = read_rows(queries, default)
-        histories = _askers(histories, labels["user_id"], _is_table(history))
+        histories = _histories(history, items, labels["user_id"].dropna())
+        by_name = isinstance(history, pd.DataFrame | Interactions)
+        histories = _askers(histories, labels["user_id"], by_name)
     else:
         raise SeqrecError("give users or queries, not both: a query names its user in user_id")
 
@@ -110,11 +112,11 @@ def read_request(
     return Request(coded, labels, options, _starved(coded, len(items)) | unmet | malformed)
 
 
-def _is_table(history: History) -> bool:
-    return isinstance(history, pd.DataFrame | Interactions)
-
-
-def _histories(history: History, items: pd.Index) -> Interactions:
+def _histories(history: History, items: pd.Index, served: pd.Index | None) -> Interactions:
+    """The coded history. Of a table, only the rows of those who are ``served`` need coding."""
+    if served is not None and isinstance(history, pd.DataFrame) and "user_id" in history:
+        owner, users = encode(history["user_id"])
+        history = history[np.isin(owner, locate(users, served))]
     if isinstance(history, pd.DataFrame | Interactions):
         return Interactions.of(history, items)
     if isinstance(history, str | bytes) or not isinstance(history, Iterable | None):

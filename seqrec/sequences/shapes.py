@@ -40,6 +40,8 @@ def read_rows(
     if not isinstance(table, pd.DataFrame):
         raise SeqrecError(f"queries must be a DataFrame with columns among {', '.join(COLUMNS)}")
     check_columns("the table of queries", table.columns, ["query_id"])
+    if not table.columns.is_unique:
+        raise SeqrecError("the table of queries has two columns of one name: remove one")
     if unused := [str(name) for name in table.columns if name not in COLUMNS]:
         log.warning("a query has only %s; ignoring %s", ", ".join(COLUMNS), ", ".join(unused))
     cells = {

@@ -226,6 +226,7 @@ def test_an_id_may_look_like_the_beginning_of_a_list():
         ({"history": "abc"}, "list of sequences"),
         ({"history": ["a", "b"]}, "tuple or list"),
         ({"queries": pd.DataFrame({"start": ["a"]})}, "lacks the column query_id"),
+        ({"queries": pd.DataFrame(columns=["query_id", "end", "end"])}, "two columns"),
         ({"queries": pd.DataFrame({"query_id": [1, 1]})}, "used twice"),
         ({"queries": pd.DataFrame({"query_id": [1, None]})}, "no query_id"),
         ({"queries": pd.DataFrame({"query_id": [1]}), "users": ["ann"]}, "not both"),
