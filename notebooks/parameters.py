@@ -74,8 +74,9 @@ for max_n in 1, 2, 9:
 table(pd.DataFrame(cosines), "Cosine with Colosseum → Forum → Capitol → Trevi.", digits=1)
 
 # %% [markdown]
-# At 1 the model sees a bag of items, and no order. Longer n-grams make it particular about order,
-# but also less forgiving of one changed stop. Only scores can say which is better.
+# At 1 the model sees a bag of items: only the walk's own vector tells it from its reverse. Longer
+# n-grams make the model particular about order, but also less forgiving of one changed stop. Only
+# scores can say which is better.
 #
 # We run the whole grid with the fast model. To it we add the **paper's choice**, 128 dimensions
 # and `max_n=9`. The paper does not say which game won, so we take gensim's default, CBOW, and fit
@@ -88,7 +89,9 @@ for point in ozsoy.section_5_grid():
     game = "skip-gram" if point["sg"] else "CBOW"
     grid[f"{game}, dim {point['dim']}, max_n {point['max_n']}"] = point | {"epochs": 5}
 
-CHOICE, SKIP_GRAM, LITERAL = "the paper's choice", "its skip-gram form", "its literal setting"
+CHOICE = "the paper's choice"
+SKIP_GRAM = "the paper's choice with skip-gram"
+LITERAL = "the paper's literal setting"
 choice = {"sg": False, "dim": 128, "max_n": 9, "epochs": 5}
 passes = {f"{epochs} passes": choice | {"epochs": epochs} for epochs in (0, 2, 10, 20, 50)}
 settings = grid | passes
