@@ -1,12 +1,13 @@
 """Logs in, sequences and splits out; the named data sets; the simulator."""
 
 from seqrec.data.cleaning import action_key, clean
-from seqrec.data.exchange import read_recommendations, read_users, write_recommendations
+from seqrec.data.exchange import log_columns, read_recommendations
 from seqrec.data.logs import label, labelled, load
 from seqrec.data.named import DATASETS, NAMED_LOGS, DataSet, fetch, named_set, paper_table
 from seqrec.data.names import item_names, names_of, places, read_names
 from seqrec.data.profile import cautions, describe_log, likely_target, sample_users
 from seqrec.data.reading import ReadOptions
+from seqrec.data.requests import read_items, read_queries, read_users
 from seqrec.data.sessions import sessionize
 from seqrec.data.simulator import Planted, planted, simulate
 from seqrec.data.splits import (
@@ -20,6 +21,7 @@ from seqrec.data.splits import (
     rolling_cuts,
     split,
 )
+from seqrec.data.writing import check_suffix, write_recommendations
 
 __all__ = [
     "CONFIGURATIONS",
@@ -33,6 +35,7 @@ __all__ = [
     "Task",
     "action_key",
     "cautions",
+    "check_suffix",
     "clean",
     "cut_at",
     "describe_log",
@@ -44,12 +47,15 @@ __all__ = [
     "labelled",
     "likely_target",
     "load",
+    "log_columns",
     "named_set",
     "names_of",
     "paper_table",
     "places",
     "planted",
+    "read_items",
     "read_names",
+    "read_queries",
     "read_recommendations",
     "read_users",
     "rolling_cuts",

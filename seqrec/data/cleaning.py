@@ -2,17 +2,13 @@
 
 import logging
 import unicodedata
-from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
-from seqrec.core.errors import check_choice
 from seqrec.core.outliers import busiest_credible, credible_span
 from seqrec.data.copies import copies
 
-#: The repairs that ``keep`` can turn off. The choice travels with a log, in ``log.attrs["keep"]``.
-REPAIRS = ("copies", "order", "times", "bots", "repeats")
 _CROWD_EVENTS, _CROWD_USERS = 100, 10  #: from here on, a log is more than a few people's histories
 _ORDER_SAMPLE = 100_000  #: so many rows show which way a file runs
 
@@ -51,16 +47,8 @@ def clean(log: pd.DataFrame, serving: bool = False) -> pd.DataFrame:
     return log
 
 
-def repairs_named(keep: str | Iterable[str] | None) -> tuple[str, ...]:
-    """The repairs that ``keep`` turns off: ``"copies,bots"``, a list of such names, or ``all``."""
-    names = [name.strip() for name in keep.split(",")] if isinstance(keep, str) else [*(keep or ())]
-    for name in names:
-        check_choice("value of --keep", name, [*REPAIRS, "all"])
-    return REPAIRS if "all" in names else tuple(names)
-
-
 def keeps(log: pd.DataFrame, repair: str) -> bool:
-    """Whether this repair was turned off when the log was loaded."""
+    """Whether this repair was turned off when the log was loaded. The choice travels with it."""
     return repair in log.attrs.get("keep", ())
 
 

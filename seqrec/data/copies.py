@@ -17,7 +17,7 @@ def copies(log: pd.DataFrame, coarse: bool) -> np.ndarray:
     time = log["timestamp"].to_numpy().view(np.int64) if timed else np.zeros(len(log), np.int64)
     # An occasion is one user's session at one time. Within it, anything may be done again.
     occasion = _hashed(log, ["user_id", "session_id"], time.view(np.uint64))
-    event = _hashed(log, ["item_id", "action"], occasion)
+    event = _hashed(log, ["item_id", "action", "order"], occasion)
     ordered = np.sort(event)
     if not (ordered[1:] == ordered[:-1]).any():
         return np.zeros(len(log), bool)

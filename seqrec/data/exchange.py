@@ -1,47 +1,24 @@
-"""Recommendations and lists of users, to and from other programs."""
+"""Recommendations from any program, to be scored."""
 
 import ast
+import json
+import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from seqrec.core.errors import SeqrecError, check_columns
-from seqrec.core.files import replacing
-from seqrec.core.packed import Packed, offsets_of, pack
-from seqrec.data.reading import RECOMMENDATIONS, USERS, ReadOptions, Table, read_table
+from seqrec.core.errors import SeqrecError, check_choice
+from seqrec.core.packed import Packed, offsets_of
+from seqrec.data.reading import ReadOptions, Table, read_table
+from seqrec.data.reading.columns import Schema
+from seqrec.data.reading.options import Columns, SharedColumns
+from seqrec.data.reading.schemas import LOG, RECOMMENDATIONS
 
-_SHEET_ROWS, _CELL_LENGTH = 1_048_575, 32_767
-
-
-def write_recommendations(recs: pd.DataFrame, path: str | Path) -> None:
-    """Write a model's recommendations, whole or not at all, with a row an item.
-
-    A list of sequences gets the columns ``user_id, rank, position, item_id, score, source``. The
-    suffix sets the format: ``.xlsx`` stores ids as text cells, so that none turns into a number or
-    formula; ``.parquet``; ``.tsv``; anything else is CSV in UTF-8, with exact ids.
-    """
-    suffix = Path(path).suffix.lower()
-    if suffix in (".xls", ".ods", ".json", ".jsonl"):
-        raise SeqrecError(f"cannot write {suffix}: choose .csv, .tsv, .parquet or .xlsx")
-    rows = recs
-    if "sequence" in recs.columns:
-        packed, items = pack(recs["sequence"].tolist())
-        rows, at = recs.drop(columns="sequence").take(packed.rows), recs.columns.get_loc("sequence")
-        rows.insert(at, "item_id", items[packed.codes].array)
-        rows.insert(at, "position", packed.positions + 1)
-    check_columns("the table of recommendations", rows.columns, ["user_id", "item_id"])
-    with replacing(path) as scratch:
-        if suffix == ".xlsx":
-            _write_workbook(rows.astype({"user_id": str, "item_id": str}), scratch)
-        elif suffix == ".parquet":
-            rows.to_parquet(scratch, index=False)
-        else:
-            mark = "\t" if ".tsv" in map(str.lower, scratch.suffixes) else ","
-            ids = rows[["user_id", "item_id"]].select_dtypes(exclude="number").astype(str)
-            returns = any(ids[name].str.contains("\r").any() for name in ids)  # else left unquoted
-            rows.to_csv(scratch, sep=mark, index=False, lineterminator="\r\n" if returns else "\n")
+# An item as Python or NumPy prints it, perhaps as np.str_('a'). NumPy puts no commas between them.
+_BARE = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?\d+(?:\.\d+)?"""
+_ITEM = re.compile(rf"(?:np\.\w+\(({_BARE})\)|({_BARE}))(?:\s*,\s*|\s+|$)")
 
 
 def read_recommendations(source: str | Path | pd.DataFrame, **options: Any) -> pd.DataFrame:
@@ -53,13 +30,15 @@ def read_recommendations(source: str | Path | pd.DataFrame, **options: Any) -> p
         A user and an item a row. With ``rank`` and ``position`` the rows are steps of sequences,
         and without ``position`` single items. A column ``sequence`` of lists also serves.
         Without ``rank``, a user's rows are ranked by ``score``, or else as they come.
+        With a ``query_id``, each query has a list.
     options
-        As for :func:`seqrec.load`.
+        As for :func:`seqrec.load`. Of ``columns``, entries that only a log has are ignored.
 
     Returns
     -------
     DataFrame
-        ``user_id``, ``rank`` from 1, ``sequence`` or ``item_id``, and any ``score`` and ``source``.
+        ``user_id``, ``rank`` from 1, ``sequence`` or ``item_id``, and any ``query_id``, ``score``
+        and ``source``.
 
     Examples
     --------
@@ -68,42 +47,32 @@ def read_recommendations(source: str | Path | pd.DataFrame, **options: Any) -> p
       user_id  rank sequence
     0     ann     1   (a, b)
     """
+    options["columns"] = _columns_for(RECOMMENDATIONS, options.get("columns"))
     table = read_table(source, RECOMMENDATIONS, ReadOptions(**options))
     has = table.frame.columns
-    if table.frame.empty:
-        raise SeqrecError(f"{table.source} has column names but no recommendations")
-    if "item_id" not in has and "sequence" not in has:
-        raise SeqrecError(
-            f"{table.source} has no column item_id or sequence: rename its items' column"
-        )
-    if "position" in has and "rank" not in has:
-        raise SeqrecError(
-            f"{table.source} has position but no rank: add rank, which numbers a user's sequences, "
-            "or rename position to rank if the rows are single items"
-        )
+    _check_layout(table)
+    owner = "query_id" if "query_id" in has else "user_id"
     content = "item_id" if "item_id" in has else "sequence"
-    recs = pd.DataFrame({name: table.present(name) for name in ("user_id", content)})
-    recs["user_id"] = table.ids("user_id")
+    table.present(owner)
+    table.present(content)
+    recs = pd.DataFrame({name: table.ids(name) for name in ("query_id", "user_id") if name in has})
+    lists = pd.factorize(recs[owner])[0]
+    recs["rank"] = _ranks(table, lists)
     recs[content] = table.ids(content) if content == "item_id" else _sequences(table)
-    extras = {"score": table.numbers, "source": table.frame.get}
-    recs = recs.assign(**{name: read(name) for name, read in extras.items() if name in has})
-    user = pd.factorize(recs["user_id"])[0]
-    if "rank" in has:
-        rank = _whole(table, "rank")
-        rank += rank.min() == 0
-    else:
-        merit = recs["score"] if "score" in has else pd.Series(0, recs.index)
-        rank = merit.groupby(user).rank(method="first", ascending=False, na_option="bottom")
-    recs.insert(1, "rank", rank.astype(int))
+    if "score" in has:
+        recs["score"] = table.numbers("score")
+    if "source" in has:
+        recs["source"] = table.frame["source"]
 
-    keys = pd.DataFrame({"user": user, "rank": rank}, recs.index)
-    shared = keys.duplicated()
+    keys = pd.DataFrame({"list": lists, "rank": recs["rank"]}, recs.index)
+    same_rank = keys.duplicated()
     keys["position"] = _whole(table, "position") if "position" in has else np.arange(len(keys))
-    again = keys.duplicated() if content == "item_id" else shared
+    again = keys.duplicated() if content == "item_id" else same_rank
     table.refuse(again, "this place in the user's list is taken already; keep one list a user")
-    order = keys.sort_values(["user", "rank", "position"]).index
-    recs, opens = recs.loc[order], ~keys.loc[order].duplicated(["user", "rank"]).to_numpy()
+    keys = keys.sort_values(["list", "rank", "position"])
+    recs = recs.loc[keys.index]
     if content == "item_id" and "position" in has:
+        opens = ~keys.duplicated(["list", "rank"]).to_numpy()
         codes, items = pd.factorize(recs["item_id"])
         steps = Packed(codes, offsets_of(np.bincount(np.cumsum(opens) - 1))).unpack(items)
         recs = recs[opens].rename(columns={"item_id": "sequence"})
@@ -111,13 +80,74 @@ def read_recommendations(source: str | Path | pd.DataFrame, **options: Any) -> p
     return recs.reset_index(drop=True)
 
 
-def read_users(path: str | Path, encoding: str | None = None) -> list[Any]:
-    """The distinct ids in a file with one a line, or in the user column of a table."""
-    table = read_table(path, USERS, ReadOptions(encoding=encoding))
+def log_columns(columns: Columns) -> Columns:
+    """The part for the log of a ``--columns`` that serves a file of recommendations as well."""
+    return _columns_for(LOG, columns)
+
+
+def listed_items(text: str) -> tuple[str, ...] | None:
+    """The ids in a list as JSON, Python or NumPy writes it. ``None`` if it is no such list.
+
+    >>> listed_items('["a", 7]'), listed_items("['1' '2']"), listed_items("[1 ... 9]")
+    (('a', '7'), ('1', '2'), None)
+    """
+    text = text.strip()
+    if text[:1] + text[-1:] not in ("[]", "()"):
+        return None
+    inner, items, at = text[1:-1].strip(), [], 0
+    while at < len(inner):
+        if not (found := _ITEM.match(inner, at)):
+            return None
+        try:
+            items.append(_unquoted(found[1] or found[2]))
+        except (ValueError, SyntaxError):
+            return None
+        at = found.end()
+    return tuple(items)
+
+
+def _unquoted(item: str) -> str:
+    if "\\" not in item:
+        return item[1:-1] if item[0] in "'\"" else item
+    text = json.loads(item) if item[0] == '"' else ast.literal_eval(item)
+    return str(text.encode().decode())  # which refuses half of a surrogate pair
+
+
+def _columns_for(schema: Schema, columns: Columns) -> SharedColumns:
+    given = ReadOptions(columns).given
+    for ours in given:
+        check_choice("column in --columns", ours, LOG.usual | RECOMMENDATIONS.usual)
+    return SharedColumns({ours: given[ours] for ours in given if ours in schema.usual})
+
+
+def _check_layout(table: Table) -> None:
+    has = table.frame.columns
     if table.frame.empty:
-        raise SeqrecError(f"{table.source} names no user")
-    table.present("user_id")
-    return table.ids("user_id").drop_duplicates().tolist()
+        raise SeqrecError(f"{table.source} has column names but no recommendations")
+    if "user_id" not in has and "query_id" not in has:
+        raise RECOMMENDATIONS.missing(["user_id"], table.head, table.source)
+    if "item_id" not in has and "sequence" not in has:
+        raise SeqrecError(
+            f"{table.source} has no column item_id or sequence: name it with --columns "
+            "item_id=NAME or, if each cell holds a list, --columns sequence=NAME"
+        )
+    if "position" in has and "rank" not in has:
+        raise SeqrecError(
+            f"{table.source} has position but no rank: add rank, which numbers a user's sequences, "
+            f"or use --columns rank={table.places['position'][0] + 1} if the rows are single items"
+        )
+
+
+def _ranks(table: Table, lists: np.ndarray) -> pd.Series:
+    """Ranks from 1: as given, or by score, or as the rows come."""
+    if "rank" in table.frame.columns:
+        ranks = _whole(table, "rank")
+        return (ranks + (ranks.min() == 0)).astype(int)
+    scored = "score" in table.frame.columns
+    merit = table.numbers("score") if scored else pd.Series(0, table.frame.index)
+    return (
+        merit.groupby(lists).rank(method="first", ascending=False, na_option="bottom").astype(int)
+    )
 
 
 def _whole(table: Table, column: str) -> pd.Series:
@@ -128,53 +158,17 @@ def _whole(table: Table, column: str) -> pd.Series:
 
 
 def _sequences(table: Table) -> pd.Series:
-    """Lists as Parquet stores them, or as JSON and Python print them."""
+    """Lists as Parquet stores them, or as text."""
 
     def items(cell: Any) -> tuple[Any, ...] | None:
-        if not isinstance(cell, str):
-            return (
-                tuple(np.asarray(cell, object).tolist())
-                if pd.api.types.is_list_like(cell)
-                else None
-            )
-        try:
-            steps = ast.literal_eval(cell.strip())
-        except (ValueError, SyntaxError):
-            return None
-        return tuple(map(str, steps)) if isinstance(steps, list | tuple) else None
+        if isinstance(cell, str):
+            return listed_items(cell)
+        steps = np.asarray(cell, object)
+        flat = steps.ndim == 1 and all(map(pd.api.types.is_scalar, steps))
+        return tuple(steps.tolist()) if flat else None
 
     cells = table.frame["sequence"]
     sequences = cells.astype(object).map(items)
     problem = 'write the sequence {} as ["a", "b"], or as rows with position and item_id'
     table.refuse(sequences.isna(), problem, cells)
     return sequences
-
-
-def _write_workbook(rows: pd.DataFrame, path: Path) -> None:
-    from openpyxl import Workbook  # slow to import
-    from openpyxl.cell import WriteOnlyCell
-
-    if len(rows) > _SHEET_ROWS:
-        raise SeqrecError(f"{len(rows):,} rows do not fit on a sheet: write .csv, or use --users")
-    for name in "user_id", "item_id":
-        ids = rows[name]
-        unfit = ids[ids.str.contains(r"[\x00-\x08\x0b-\x1f]") | (ids.str.len() > _CELL_LENGTH)]
-        if len(unfit):
-            raise SeqrecError(
-                f"a workbook cannot hold the {name} {unfit.iloc[0]!r:.60}: write .csv"
-            )
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("recommendations")
-    sheet.freeze_panes = "A2"
-
-    def cell(value: Any) -> Any:
-        if not isinstance(value, str):
-            return None if pd.isna(value) else value
-        text = WriteOnlyCell(sheet, value)
-        text.data_type, text.number_format = "s", "@"
-        return text
-
-    sheet.append(list(rows.columns))
-    for row in rows.itertuples(index=False):
-        sheet.append([cell(value) for value in row])
-    book.save(path)

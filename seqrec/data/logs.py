@@ -1,17 +1,28 @@
 """One way in for every log."""
 
-import unicodedata
+import logging
+import re
+from collections.abc import Iterable
 from difflib import get_close_matches
+from os.path import exists, expanduser
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from seqrec.core.errors import SeqrecError
+from seqrec.data.account import account, hints
+from seqrec.data.cleaning import action_key, keeps, merge_copies, oldest_first
+from seqrec.data.guests import blank_placeholders, settle_guests
 from seqrec.data.named import NAMED_LOGS
-from seqrec.data.reading import LOG, ReadOptions, Table, read_table
+from seqrec.data.reading import ReadOptions, Table, read_table
 from seqrec.data.reading.options import Columns
+from seqrec.data.reading.schemas import LOG
 from seqrec.data.reading.times import read_times
+
+ONLY_USER = "user"  #: the id in a log that is all one person's
+
+logger = logging.getLogger("seqrec")
 
 
 def load(
@@ -22,20 +33,29 @@ def load(
     encoding: str | None = None,
     time_unit: str | None = None,
     sheet: str | int | None = None,
+    header: bool | None = None,
+    quotes: bool | None = None,
+    time_format: str | None = None,
+    year: int | None = None,
+    keep: str | Iterable[str] | None = None,
 ) -> pd.DataFrame:
-    """Read a log of events. A bad row is an error that names its line; none is dropped.
+    """Read a log of events. A bad row is an error that names its line.
+
+    One line on the logger ``seqrec`` says what was read, and which rows were merged or left out:
+    those of a doubled export, and of guests who have neither a user nor a session.
 
     Parameters
     ----------
     source
         A DataFrame; a file (CSV, TSV, Parquet, JSON Lines, xlsx or a research format, compressed
         or not); or a name: ``demo`` (simulated), ``rome``, ``florence``, ``pisa``,
-        ``30music-sample``, ``deskdrop``, ``taobao`` or ``taobao-test``. All but ``demo`` need
-        :func:`seqrec.fetch` first.
+        ``30music-sample``, ``deskdrop``, ``taobao``, ``taobao-test``, ``toronto``, ``glasgow``,
+        ``osaka`` or ``tmall``. All but ``demo`` need :func:`seqrec.fetch` first.
     columns
         Your names for our columns, where they are not the usual ones: ``{"user_id": "guest"}`` or
         ``"user_id=guest,item_id=room"``. A number counts columns from 1, an empty name leaves a
-        column out, and ``timestamp=day+clock`` joins two.
+        column out, and ``timestamp=day+clock`` joins two. ``order=step`` sorts the events that no
+        time tells apart.
     dayfirst
         Whether 01/02/2024 is in February. Needed only if no date in the log settles it.
     encoding
@@ -45,13 +65,25 @@ def load(
         ``excel``. By default their size tells.
     sheet
         The name, or number from 1, of a workbook's sheet.
+    header
+        Whether the first row holds names. Needed only if numbered columns leave that open.
+    quotes
+        False if quotation marks are ordinary characters, True if quoted fields span lines.
+    time_format
+        Of times in an unusual form, as for ``strptime``: ``"%y%m%d"``.
+    year
+        Of the first event, if the dates have none.
+    keep
+        Repairs to turn off, here and in all that is later done with this log: any of ``copies``,
+        ``order``, ``times``, ``bots``, ``repeats`` and ``guests``, or ``all``.
 
     Returns
     -------
     DataFrame
         ``user_id`` and ``item_id``, then whichever of ``timestamp`` (naive UTC), ``session_id``
-        and ``action`` the log has, in its own order of rows. Ids from text are text, as typed; a
-        DataFrame's or Parquet file's keep their type.
+        and ``action`` the log has. Rows keep their order, unless it would run time backwards
+        among equal dates. Ids from text are text, as typed; a DataFrame's or Parquet file's keep
+        their type.
 
     Examples
     --------
@@ -59,37 +91,59 @@ def load(
       user_id item_id           timestamp
     0     007     1e5 2024-05-01 08:00:00
     """
-    options = ReadOptions(columns, dayfirst, encoding, time_unit, sheet)
+    is_frame = isinstance(source, pd.DataFrame)
+    if isinstance(source, pd.DataFrame) and keep is None:
+        keep = source.attrs.get("keep")
+    options = ReadOptions(
+        columns, dayfirst, encoding, time_unit, sheet, header, quotes, time_format, year, keep
+    )
     table = read_table(_resolve(source), LOG, options)
     if table.frame.empty:
         raise SeqrecError(f"{table.source} has column names but no events")
-    if not isinstance(source, pd.DataFrame) and "action" in table.frame.columns:
+    blanked: list[str] = []
+    if not is_frame and "action" in table.frame.columns:
         table.frame["action"] = table.ids("action").astype(str)  # as --target gives it
-    return tidy(table, options)
+    if not is_frame and "guests" not in options.kept:
+        table.frame, blanked = blank_placeholders(table.frame)
+    log, guests = tidy(table, options)
+    log, merged = merge_copies(log)
+    log, turned = (_in_order(log), []) if "order" in log.columns else oldest_first(log)
+
+    notes = blanked + guests + merged + turned + hints(log, table, options)
+    if notes:
+        log.attrs["notes"] = notes
+    if logger.isEnabledFor(level := logging.WARNING if notes else logging.INFO):
+        line = "; ".join([account(log, table), *notes])
+        logger.log(level, "Read %s, %s.", label(source), line)
+    return log
 
 
-def tidy(table: Table, options: ReadOptions) -> pd.DataFrame:
-    """Check and convert each column of a log. An optional one that is all empty is left out."""
-    log = {}
-    for column in table.frame.columns:
-        if column in LOG.required:
-            table.present(column)
-            log[column] = table.ids(column)
-        elif table.frame.empty:
-            log[column] = table.frame[column].astype(
-                "datetime64[us]" if column == "timestamp" else object
-            )
-        elif table.frame[column].isna().all():
+def tidy(table: Table, options: ReadOptions) -> tuple[pd.DataFrame, list[str]]:
+    """Check and convert each column of a log. Returns it with a note on any guests."""
+    table.present("item_id")
+    columns = {}
+    for name, cells in table.frame.items():
+        if name in ("user_id", "item_id"):
+            columns[name] = table.ids(str(name))
+        elif cells.empty:
+            columns[name] = cells.astype("datetime64[us]" if name == "timestamp" else object)
+        elif cells.isna().all():
             continue
-        elif column == "timestamp":
-            log[column] = read_times(table, options)
-        elif column == "session_id":
-            log[column] = table.ids(column)
+        elif name == "timestamp":
+            columns[name] = read_times(table, options)
+        elif name == "session_id":
+            columns[name] = table.ids("session_id")
+        elif name == "order":
+            table.present("order")
+            columns[name] = table.numbers("order")
         else:
-            log[column] = _one_spelling(table.present(column))
-    return pd.DataFrame(
-        {name: cells.reset_index(drop=True) for name, cells in log.items()}, copy=False
-    )
+            columns[name] = _one_spelling(table.present("action"))
+    log = pd.DataFrame(columns, copy=False).reset_index(drop=True)
+    if "user_id" not in log.columns:
+        log.insert(0, "user_id", log.get("session_id", ONLY_USER))
+    if kept := options.kept | ({"repeats"} if _is_music(table) else set()):
+        log.attrs["keep"] = sorted(kept)
+    return settle_guests(log, table.source)
 
 
 def label(dataset: str | Path | pd.DataFrame) -> str:
@@ -125,11 +179,30 @@ def _resolve(source: str | Path | pd.DataFrame) -> str | Path | pd.DataFrame:
         return source
     if source in NAMED_LOGS:
         return NAMED_LOGS[source].events()
-    if not source or not Path(source).expanduser().exists():
+    if not exists(expanduser(source)):
         near = get_close_matches(source.lower(), NAMED_LOGS, n=1, cutoff=0.7)
         hint = f"did you mean {near[0]}?" if near else f"the sets are {', '.join(NAMED_LOGS)}"
         raise SeqrecError(f"no such file or data set: {source} ({hint})")
     return source
+
+
+def _in_order(log: pd.DataFrame) -> pd.DataFrame:
+    """Sort by the column ``order`` among the rows of one user, session and time."""
+    keys = log.columns.intersection(["user_id", "session_id", "timestamp"]).tolist()
+    group = log.groupby(keys, sort=False, dropna=False).ngroup().to_numpy()
+    rows = np.empty(len(log), np.int64)
+    rows[np.argsort(group, kind="stable")] = np.lexsort((log["order"], group))
+    log = log.drop(columns="order").take(rows).reset_index(drop=True)
+    if not keeps(log, "order"):  # or it might later be read from the last row up
+        log.attrs["keep"] = [*log.attrs.get("keep", ()), "order"]
+    return log
+
+
+def _is_music(table: Table) -> bool:
+    """Whether the items are played, so that even many repeats in a row are real."""
+    actions = table.frame["action"].head(1_000).unique() if "action" in table.places else []
+    played = any(re.match("play|listen|stream", action_key(action)) for action in actions)
+    return played or bool(re.search("(?i)song|track(?!ing)|artist", table.heading("item_id")))
 
 
 def _one_spelling(actions: pd.Series) -> pd.Series:
@@ -137,6 +210,5 @@ def _one_spelling(actions: pd.Series) -> pd.Series:
     if actions.dtype != "str":
         return actions
     spellings = actions.value_counts().index
-    keys = [unicodedata.normalize("NFKC", name).casefold().strip(" .") for name in spellings]
-    usual = pd.Series(spellings, spellings).groupby(np.array(keys)).transform("first")
+    usual = pd.Series(spellings, spellings).groupby(action_key).transform("first")
     return actions if usual.is_unique else actions.map(usual)

@@ -197,7 +197,6 @@ NAMED_LOGS = {
 }
 #: The sets that ``fetch`` downloads.
 DATASETS = {name: record for name, record in NAMED_LOGS.items() if record.address}
-CITIES = tuple(name for name, record in DATASETS.items() if record.places)
 
 
 def named_set(source: object) -> DataSet | None:

@@ -7,10 +7,9 @@ import pandas as pd
 
 from seqrec.core.errors import check_choice
 from seqrec.core.ids import locate
-from seqrec.data.logs import label
 from seqrec.data.named import NAMED_LOGS, first_sight, named_set
-from seqrec.data.reading import NAMES, MissingColumn, ReadOptions, read_table
-from seqrec.data.reading.columns import NAMES_IN_LOG
+from seqrec.data.reading import MissingColumn, ReadOptions, read_table
+from seqrec.data.reading.schemas import NAMES, NAMES_IN_LOG
 
 
 def places(name: str) -> pd.DataFrame:
@@ -48,15 +47,17 @@ def item_names(source: str | Path | pd.DataFrame | None, **options: Any) -> pd.S
     if record := named_set(source):
         return record.places()["name"] if record.places else nothing
     given = ReadOptions(**options).given
-    options["columns"] = {ours: given[ours] for ours in given if ours in NAMES_IN_LOG.usual}
+    columns = {ours: given[ours] for ours in given if ours in NAMES_IN_LOG.usual}
     try:
-        table = read_table(source, NAMES_IN_LOG, ReadOptions(**options))
-        names = table.frame.get("name")  # never a bare "name", which in a log may be the user's
-        return nothing if names is None else _names(table.ids("item_id"), names)
+        table = read_table(source, NAMES_IN_LOG, ReadOptions(**options | {"columns": columns}))
+        if "name" in table.places:
+            return _names(table.ids("item_id"), table.frame["name"])
+        if "user_id" in table.places:
+            return nothing
     except MissingColumn:
         pass
     try:
-        return read_names(source, encoding=options.get("encoding"), sheet=options.get("sheet"))
+        return nothing if given else read_names(source, **options)
     except MissingColumn:
         return nothing
 
@@ -64,19 +65,16 @@ def item_names(source: str | Path | pd.DataFrame | None, **options: Any) -> pd.S
 def read_names(source: str | Path | pd.DataFrame, **options: Any) -> pd.Series:
     """Read a table with an item id and a name or title, in any format that logs may have.
 
-    Two columns need no header. LearNext's ``PoIs-CITY.txt`` and TripBuilder's ``pois-clusters.txt``
-    are known. ``options`` are as for :func:`seqrec.load`;
-    the columns are ``item_id`` and ``name``.
+    Without a header, the id comes first and the name second. LearNext's ``PoIs-CITY.txt`` and
+    TripBuilder's ``pois-clusters.txt`` are known. ``options`` are as for :func:`seqrec.load`; the
+    columns are ``item_id`` and ``name``.
     """
     try:
         table = read_table(source, NAMES, ReadOptions(**options))
     except MissingColumn as error:
-        if options.get("columns"):
+        if options.get("columns") or not _id_then_name(error.head):
             raise
-        if error.width != 2:
-            raise MissingColumn(f"{label(source)} needs a header with item_id and name") from None
-        options["columns"] = "item_id=1,name=2"
-        table = read_table(source, NAMES, ReadOptions(**options))
+        table = read_table(source, NAMES, ReadOptions(**options | {"columns": "item_id=1,name=2"}))
     names = table.frame["name"]
     if table.source.startswith("pois-clusters"):
         names = first_sight(names)
@@ -96,6 +94,14 @@ def names_of(ids: Any, names: pd.Series) -> list[str]:
     ids = list(ids)
     found = locate(names.index, ids) if len(names) else [-1] * len(ids)
     return [str(names.iloc[at] if at >= 0 else item) for item, at in zip(ids, found, strict=True)]
+
+
+def _id_then_name(head: pd.DataFrame) -> bool:
+    """Whether a table has just two columns, or no header and words in its second column."""
+    if head.shape[1] <= 2:
+        return head.shape[1] == 2
+    titles = head.iloc[:, 1].astype(str).str.contains(r"[^\W\d]{2}")
+    return not any(head.columns) and titles.mean() > 0.5 and head.iloc[:, 0].is_unique
 
 
 def _names(ids: pd.Series, names: pd.Series) -> pd.Series:

@@ -1,11 +1,28 @@
 """What a log holds, and what in it could mislead a study."""
 
+import logging
+import re
+
 import numpy as np
 import pandas as pd
 
 from seqrec.core.errors import check_count
+from seqrec.data.cleaning import action_key, bots, counted, stray_times
 
-_TARGETS = "buy purchas transaction order checkout book(ing|ed)?$ like watch play (add.*)?cart"
+#: Words for goals, the surest first.
+_GOALS = (
+    "purchased?|purchases|buy|buys|bought",
+    "transactions?|orders?|ordered|paid|sale|conversion",
+    "checkout|payment|book|booking|booked|subscribed?",
+    "likes?|liked",
+    "watch|watched",
+    "play|plays|played",
+    "(add(ed)?(to)?)?(cart|basket)s?",
+)
+_UNDOING = "cancel|refund|return|remov|delet|fail|abandon|declin|error|^un|^dis"
+_ON_THE_WAY = r"click|view|start|begin|init|page|button|intent|attempt|\bnow\b"
+
+logger = logging.getLogger("seqrec")
 
 
 def describe_log(log: pd.DataFrame, sequences: pd.DataFrame | None = None) -> pd.Series:
@@ -20,7 +37,7 @@ def describe_log(log: pd.DataFrame, sequences: pd.DataFrame | None = None) -> pd
     top = -(-len(by_item) // 10)
     facts = {"events": f"{len(log):,}", "users": f"{len(by_user):,}", "items": f"{len(by_item):,}"}
     if "timestamp" in log.columns:
-        times = log["timestamp"]
+        times = log["timestamp"][~stray_times(log)]
         facts["first and last event (UTC)"] = f"{times.min().date()} to {times.max().date()}"
     facts["events of the median user"] = f"{by_user.median():,.0f}"
     facts["events on the top tenth of items"] = f"{by_item.iloc[:top].sum() / len(log):.0%}"
@@ -34,24 +51,23 @@ def describe_log(log: pd.DataFrame, sequences: pd.DataFrame | None = None) -> pd
 
 
 def cautions(log: pd.DataFrame, sequences: pd.DataFrame | None = None) -> list[str]:
-    """A sentence for each sign of a bot, a wrong clock, a doubled export or an ill-fitting gap."""
-    found = []
-    by_user = log["user_id"].value_counts()
-    if len(by_user) > 1 and by_user.iloc[0] > max(0.05 * len(log), 50 * by_user.iloc[1:].median()):
+    """A sentence for each repair of the log, and each sign of an ill-fitting gap or order."""
+    found = [f"On reading: {note}." for note in log.attrs.get("notes", ())]
+    if (automatic := bots(log)).any():
+        events = log["user_id"][automatic].value_counts()
         found.append(
-            f"User {by_user.index[0]} alone has {by_user.iloc[0] / len(log):.0%} of the events. "
-            "If that is a bot, remove it: it sways what counts as popular."
+            f"User {events.index[0]} alone has {events.iloc[0] / len(log):.0%} of the events, like "
+            f"a bot. Item models do not learn from {counted(len(events), 'such user')} "
+            "(--keep bots changes that)."
         )
     if "timestamp" in log.columns:
-        times = log["timestamp"]
-        low, high = times.quantile([0.01, 0.99])
-        slack = max(high - low, pd.Timedelta("365D"))
-        if stray := ((low - times > slack) | (times - high > slack)).sum():
-            found.append(f"{stray:,} events lie years away from the rest, as if a clock was wrong.")
-        if low == high:
+        if stray := stray_times(log).sum():
+            found.append(
+                f"A wrong clock seems to have dated {counted(stray, 'event')} far from the rest. "
+                "Item models do not learn from such events (--keep times changes that)."
+            )
+        if log["timestamp"].quantile([0.01, 0.99]).nunique() == 1:
             found.append("Nearly all events have the same time, so the rows' order stands for it.")
-        elif (copies := log.duplicated().mean()) > 0.1:
-            found.append(f"{copies:.0%} of the events are exact copies of another; all are kept.")
     elif sequences is not None:
         found.append("The log has no times, so the order of its rows stands for time.")
     if sequences is not None and (single := (sequences["sequence"].map(len) == 1).mean()) > 0.5:
@@ -87,7 +103,27 @@ def likely_target(log: pd.DataFrame) -> str | None:
     if "action" not in log.columns or log["action"].nunique() < 2:
         return None
     shares = log["action"].astype(str).value_counts(normalize=True)
-    for word in _TARGETS.split():
-        if len(named := shares.index[shares.index.str.match(word, case=False)]):
-            return str(named[0])
-    return str(shares.index[max(0, (shares >= 0.01).sum() - 1)])
+    guess = _goal(shares)
+    logger.info("Guessed that the target action is %r (--target names another).", guess)
+    return guess
+
+
+def _goal(shares: pd.Series) -> str:
+    """``order_cancelled`` undoes a goal, and ``buy_now_click`` only leads to one."""
+    words = {name: _words(name) for name in shares.index}
+    done = [name for name in words if not re.search(_UNDOING, words[name])] or list(words)
+    for goal in _GOALS:
+        exact = [name for name in done if re.fullmatch(goal, words[name].replace(" ", ""))]
+        partly = [
+            name
+            for name in done
+            if re.search(rf"\b({goal})\b", words[name]) and not re.search(_ON_THE_WAY, words[name])
+        ]
+        if exact or partly:
+            return str((exact or partly)[0])
+    return str(([name for name in done if shares[name] >= 0.01] or done[:1])[-1])
+
+
+def _words(action: str) -> str:
+    """``addToCart`` and ``add_to_cart`` are both ``add to cart``."""
+    return re.sub(r"[\W_]+", " ", action_key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", action)))

@@ -11,7 +11,8 @@ from seqrec.core.outliers import longest_credible
 from seqrec.core.packed import Packed, offsets_of
 from seqrec.data.cleaning import counted, is_coarse, keeps, merge_copies, oldest_first, stray_times
 from seqrec.data.logs import tidy
-from seqrec.data.reading import LOG, ReadOptions, read_table
+from seqrec.data.reading import ReadOptions, read_table
+from seqrec.data.reading.schemas import LOG
 
 _ENOUGH_REPEATS = 6  #: with fewer, one song on repeat could pass for a row a photo
 
@@ -109,11 +110,11 @@ def _prepared(log: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """The log, checked and repaired, with a note on each repair."""
     if "sequence" in log.columns and "item_id" not in log.columns:
         raise SeqrecError("this is a table of sequences already, not a log of events")
-    events = tidy(read_table(log, LOG, ReadOptions()), ReadOptions())
-    events.attrs = log.attrs
+    options = ReadOptions(keep=log.attrs.get("keep"))
+    events, guests = tidy(read_table(log, LOG, options), options)
     events, merged = merge_copies(events)
     events, turned = oldest_first(events, least=3)  # a table may just be unsorted
-    return events, merged + turned
+    return events, guests + merged + turned
 
 
 def _sessions(

@@ -6,10 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seqrec import SeqrecError
+from seqrec import SeqrecError, load
 from seqrec.data import (
     item_names,
+    log_columns,
+    read_items,
     read_names,
+    read_queries,
     read_recommendations,
     read_users,
     write_recommendations,
@@ -129,3 +132,90 @@ def test_names_in_a_log_are_the_items_never_the_users(file):
     assert item_names(file("guest,name,item\nu,Ann,7\n"), columns="user_id=guest").empty
     assert item_names(file("1,7\n"), columns="user_id=1,item_id=2").empty
     assert item_names("deskdrop").empty
+
+
+def test_tables_of_names_as_they_are_published(file):
+    assert read_names(file("movie_id,movie_title,year\n1,Heat,1995\n")).to_dict() == {"1": "Heat"}
+    assert read_names(file("1::Heat: a film::Crime\n")).to_dict() == {"1": "Heat: a film"}
+    assert item_names(file("user,item,title\nu,7,Tea\n")).to_dict() == {"7": "Tea"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,name\n1,Ann\n2,Bob\n",
+        "Users to write to\n\nid;name\n1;Ann\n2;Bob\n",
+        "Users to write to\nuser_id\n1\n2\n",
+        "Users to write to\n\n1\n2\n",
+    ],
+)
+def test_a_list_of_users_with_names_or_a_title(file, text):
+    assert read_users(file(text), known=[1, 3]) == ["1", "2"]
+
+
+def test_a_list_of_ids_of_which_none_is_known(file):
+    with pytest.raises(SeqrecError, match=r"such as '1,Ann'.* head their column user_id"):
+        read_users(file("1,Ann\n2,Bob\n"), known=["1", "2"])
+    assert read_items(file("title,sku\nTea,007\n"), known=["007"]) == ["007"]
+
+
+@pytest.mark.parametrize("saved", ["utf-8", "utf-16"])
+def test_an_encoding_reaches_each_file_that_needs_it(tmp_path, saved):
+    (tmp_path / "a").write_text("user,item\nZoë,é\n", saved)
+    assert read_users(tmp_path / "a", "utf-16") == ["Zoë"]
+    assert read_recommendations(tmp_path / "a", encoding="utf-16")["item_id"][0] == "é"
+
+
+@pytest.mark.parametrize("cell", ["['1' '2']", "[1 2]", "(1, 2)", "[np.str_('1'), np.int64(2)]"])
+def test_lists_as_numpy_prints_them(file, cell):
+    assert read_recommendations(file(f'user,sequence\nu,"{cell}"\n'))["sequence"][0] == ("1", "2")
+
+
+@pytest.mark.parametrize("cell", ["['1' ... '9']", "[['1'], ['2']]", "['1''2']", "[None]"])
+def test_what_is_no_list_of_ids(file, cell):
+    with pytest.raises(SeqrecError, match="write the sequence"):
+        read_recommendations(file(f'user,sequence\nu,"{cell}"\n'))
+
+
+@pytest.mark.parametrize("columns", ["user_id=guest,item_id=room,action=", "user_id=1,item_id=3"])
+@pytest.mark.parametrize("header", ["guest,rank,room", "user_id,rank,item_id"])
+def test_one_columns_option_serves_the_lists_and_the_truth(file, columns, header):
+    path = file(f"{header}\n7,1,8\n")
+    assert read_recommendations(path, columns=columns).iloc[0].tolist() == ["7", 1, "8"]
+    assert load(path, log_columns(columns + ",rank=2")).iloc[0].tolist() == ["7", "8"]
+
+
+def test_the_truths_numbers_do_not_reach_lists_with_a_header(file):
+    recs = read_recommendations(file("user,rank,item\nu,1,a\n"), columns="user_id=1,item_id=2")
+    assert recs["item_id"].tolist() == ["a"]
+
+
+def test_only_the_last_suffix_counts(tmp_path):
+    write_recommendations(ITEMS, tmp_path / "from.tsv.lists.csv")
+    assert "\t" not in (tmp_path / "from.tsv.lists.csv").read_text("utf-8")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
+def test_answers_to_queries_with_reasons_and_names(tmp_path, suffix):
+    path = tmp_path / f"recs.{suffix}"
+    recs = LISTS[:2].assign(because=[("a", 1), None], query_id=["q1", "q2"])
+    recs["user_id"] = pd.Series([7, None], dtype=object)
+    write_recommendations(recs, path, pd.Series({"x": "=1+1"}))
+    rows = {"csv": pd.read_csv, "xlsx": pd.read_excel, "parquet": pd.read_parquet}[suffix](path)
+    assert " ".join(rows) == "query_id user_id rank position item_id score source because item_name"
+    assert rows.iloc[1, -2:].tolist() == ['["a", "1"]', "=1+1"]
+    back = read_recommendations(path)
+    assert back[["query_id", "sequence"]].equals(recs[["query_id", "sequence"]])
+    assert str(back["user_id"][0]) == "7"
+
+
+def test_queries(file, caplog):
+    text = 'Query ID;start;end;length;lenght\n1;"[""a"", 7]";007;3-6;\n2;;;;4\n'
+    queries = read_queries(file(text))
+    assert queries.iloc[0].tolist() == ["1", '["a", 7]', "007", "3-6"]
+    assert queries.iloc[1, 1:].isna().all()
+    assert "ignored 'lenght'" in caplog.text
+    with pytest.raises(SeqrecError, match="line 3: the query_id '1' is taken"):
+        read_queries(file("query_id,end\n1,a\n1,b\n"))
+    with pytest.raises(SeqrecError, match="needs a header with query_id"):
+        read_queries(file("start,end\na,b\n"))

@@ -249,7 +249,7 @@ BAD = [
     ("user,item,Zeit\na,b,2024-01-02\n", "--columns timestamp=Zeit"),
     ("user,item,loggedTime\na,b,1704189600\n", "--columns timestamp=loggedTime"),
     ("Title\n\nuser,item\na,b\n\n \n,\na,\n", "line 8: item_id is empty"),
-    ('user,item,note\na,b,"x\ny"\n,b,z\n,b,z\n', r"line 4 \(2 such rows\): user_id is empty"),
+    ('user,item,note\na,b,"x\ny"\na,,z\na,,z\n', r"line 4 \(2 such rows\): item_id is empty"),
     ("user,item\na,b\n\na,b,c\n", "line 4: expected 2 fields and found 3"),
     ("user,item\na,b\nTotal\n", "line 3: expected 2 fields and found 1"),
     ('user,item\na,b\na,"12 inch\na,c\na,d\n', "line 3: a quotation mark"),
@@ -260,7 +260,7 @@ BAD = [
         for bad in ["now", "10:00", "May", "2024-02-30", "2024-13-01 10:00", "1704189600", ""]
     ],
     (timed("13/01/2024", "14/01/2024", "01/15/2024"), "line 4"),
-    (timed(*SECONDS, SECONDS[0] * 1000), "line 5.*--time-unit s"),
+    (timed(*SECONDS, SECONDS[0] * 1000), "line 5.* is not in s like the others"),
     (timed(*SECONDS, "NaN"), "line 5"),
     (timed("1.70419E+12", "1.70514E+12"), "rounded"),
     ('{"user":1,"item":2}\n\n{"user":1,"item"\n', "line 3"),

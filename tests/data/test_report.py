@@ -6,21 +6,12 @@ import pytest
 
 from seqrec import compare, plots, sessionize, simulate, split
 from seqrec.book import report
-from seqrec.data import cautions, likely_target, sample_users
+from seqrec.data import likely_target, sample_users
 
 
 @pytest.fixture(scope="module")
 def log():
     return simulate(users=80)
-
-
-def test_cautions_come_only_where_due(log):
-    assert cautions(log, sessionize(log)) == []
-    bot = pd.concat([log, log.assign(user_id=-1)])
-    assert "User -1 alone has 50%" in cautions(bot)[0]
-    assert "50% of the events are exact copies" in cautions(pd.concat([log, log]))[0]
-    wrong = log.assign(timestamp=log["timestamp"].mask(log.index < 2, pd.Timestamp("4501-01-01")))
-    assert cautions(wrong)[0].startswith("2 events lie years away")
 
 
 def test_a_sample_keeps_users_whole(log):

@@ -4,59 +4,28 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from functools import lru_cache
+from itertools import chain
+from typing import Self
 
 import pandas as pd
 
 from seqrec.core.errors import SeqrecError, check_choice
-from seqrec.data.reading.options import ReadOptions
+from seqrec.data.reading.options import ReadOptions, SharedColumns
+
+#: For each of our columns, where it is in the table. A date and a time of day are two places.
+Places = dict[str, list[int]]
+SAMPLE = 50  #: the first rows, which hold the header and show what each column is like
+_PLACES = r"[0-9]{1,3}(\+[0-9]{1,3})?"  #: a longer number, such as a year, is a column's name
 
 
 class MissingColumn(SeqrecError):
-    """The table is not of the kind that was asked for."""
+    """The table is not of the kind that was asked for. ``head`` has its first rows."""
 
-    def __init__(self, message: str, width: int = 0) -> None:
+    def __init__(self, message: str, head: pd.DataFrame | None = None) -> None:
         super().__init__(message)
-        self.width = width
-
-
-def _with_id(stems: str) -> str:
-    return " ".join(
-        f"{stem}id|id{stem}|{stem}key|{stem}no|{stem}code|{stem}" for stem in stems.split()
-    )
-
-
-# For each column, tiers of names: a later tier counts only if no earlier one is present. In a tier,
-# words are rivals, so two of them are an ambiguity; within a word, the earlier spelling wins.
-_USER = (
-    "userid",
-    _with_id("user customer visitor person member client account listener shopper buyer player")
-    + " uid custid userpseudoid anonymousid distinctid",
-    "username|customername reviewerid|reviewer",
-)
-_ITEM = (
-    "itemid",
-    _with_id("item product track song content article place poi venue movie video book")
-    + " iid aid asin sku|skuid stockcode",
-    _with_id("location page artist business") + " url itemname productname trackname title",
-)
-_TIME = (
-    "timestamp",
-    "ts datetime eventtime|eventtimestamp unixtime epoch utctime|utctimestamp timestamputc "
-    "timestampms timems playedat viewedat visitedat occurredat checkintime visittime",
-    "time date eventdate createdat starttime invoicedate orderdate visitdate when",
-)
-_SESSION = ("sessionid", "session|usersession sid visitid trajid|trajectoryid trailid sequenceid")
-_ACTION = (
-    "action",
-    "eventtype|eventname|event actiontype behaviortype|behavior behaviourtype|behaviour "
-    "interactiontype|interaction activitytype|activity",
-    "type",
-)
-_NAME = ("itemname|productname|trackname|songname|placename|poiname|venuename", "name|title|label")
-_DATE = r"\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})"
-_TIMELY = r"(?i)time|date|stamp|epoch|start|[ _](at|on|ts)$"
-_CLOCK = r"\s*\d\d?:\d\d"
+        self.head = pd.DataFrame() if head is None else head
 
 
 @lru_cache(maxsize=1024)
@@ -68,143 +37,156 @@ def plain(name: str) -> str:
 
 @dataclass(frozen=True)
 class Schema:
-    """The columns of one kind of table, with their usual names and the user's own."""
+    """The columns of one kind of table, with their usual names and the user's own.
+
+    ``usual`` has tiers of names for each column: a later tier counts only if no earlier one is
+    present. In a tier, words are rivals, so two of them are an ambiguity. Within a word, ``|``
+    parts spellings, of which the first wins, and ``*`` stands for any beginning.
+    """
 
     usual: dict[str, tuple[str, ...]]
     required: tuple[str, ...]
     exact: bool = False  #: written by a program, so spaces around an id belong to it
-    given: dict[str, str] = field(default_factory=dict)
+    renamable: bool = True  #: whether ``--columns`` reaches this kind of table
+    options: ReadOptions = field(default_factory=ReadOptions)
 
-    def using(self, options: ReadOptions) -> "Schema":
+    def using(self, options: ReadOptions) -> Self:
         for ours in options.given:
             check_choice("column in --columns", ours, self.usual)
-        return replace(self, given=options.given)
+        return replace(self, options=options)
 
-    def score(self, names: Sequence[str]) -> tuple[bool, int]:
-        """How much a row looks like the header: are the required columns there, and how many."""
-        found = [ours for ours in self.usual if self._candidates(ours, names)]
-        return set(self.required) <= set(found), len(found)
+    def numbering(self, numbers: dict[str, str]) -> Self:
+        """This schema for a known layout without a header. The user's own columns still count."""
+        return self.using(replace(self.options, columns=numbers | self.given))
+
+    @property
+    def given(self) -> dict[str, str]:
+        return self.options.given
+
+    @property
+    def numbered(self) -> list[int]:
+        """The places of the columns that the user has given by number."""
+        numbers = [theirs for theirs in self.given.values() if re.fullmatch(_PLACES, theirs)]
+        return [int(part) - 1 for theirs in numbers for part in theirs.split("+")]
 
     @property
     def by_number(self) -> bool:
-        """Whether the user has numbered the columns, as for a file without a header."""
-        return all(self.given.get(ours, "").isdecimal() for ours in self.required)
+        """Whether the user's numbers leave no need for a header."""
+        needed = self.required or ("user_id",)
+        return all(re.fullmatch(_PLACES, self.given.get(ours, "")) for ours in needed)
 
-    def match(self, head: pd.DataFrame, source: str) -> dict[str, list[int]]:
-        """The position of each of our columns. A date and a time of day are two."""
+    @property
+    def is_list(self) -> bool:
+        """Whether this is a list of ids, for which one column of any name will do."""
+        return len(self.usual) == 1
+
+    def recognized(self, row: Sequence[str]) -> int:
+        """How many of our columns a row names, or 0 if that is too few for a header."""
+        found = {ours for ours in self.usual if self._usual(ours, row)}
+        numbered = {ours for ours, theirs in self.given.items() if re.fullmatch(_PLACES, theirs)}
+        for ours in self.given.keys() - numbered:
+            if any(self._named(part, row) for part in self._parts(ours)):
+                found.add(ours)
+        known = found if self.by_number else found | numbered
+        enough = set(self.required) <= found | numbered and len(known) >= min(2, len(self.usual))
+        return len(found) if enough else 0
+
+    def match(self, head: pd.DataFrame, source: str, text: bool = False) -> Places:
+        """Find our columns, given the first rows. In ``text``, a number is always a place."""
         names = [str(name) for name in head.columns]
-        head = head.head(20).astype(object).fillna("").map(lambda cell: str(cell)[:40]).astype(str)
-        shown = ", ".join(repr(name.strip()[:40]) for name in names[:30] if name.strip())
-        chosen = {}
-        for ours, theirs in self.given.items():
-            found = [self._find(part, names) for part in self._parts(ours, names)]
-            if not all(found):
-                raise MissingColumn(f"{source} has no column {theirs!r}; it has {shown}")
-            if any(len(places) > 1 for places in found):
-                raise SeqrecError(
-                    f"{source} has two columns {theirs!r}: use --columns {ours}=NUMBER"
-                )
-            chosen[ours] = [places[0] for places in found]
-        for place in sum(chosen.values(), []):  # noqa: RUF017
-            names[place] = ""
-
+        if self.is_list and len(names) == 1:
+            return {self.required[0]: [0]}
+        chosen = {
+            ours: self._given(ours, names, source, text)
+            for ours in self.given
+            if self._applies(ours, names)
+        }
         for ours in (ours for ours in self.usual if ours not in chosen):
-            places = self._candidates(ours, names)
-            if ours == "timestamp":
-                places = self._times(places, names, head, source)
-            elif len(places) > 1:
-                raise _ambiguous(source, ours, places, names)
-            chosen[ours] = places
+            taken = set(chain.from_iterable(chosen.values()))
+            free = ["" if at in taken else name for at, name in enumerate(names)]
+            chosen[ours] = self._choose(ours, free, head, source)
         if missing := [ours for ours in self.required if not chosen[ours]]:
-            raise MissingColumn(
-                f"{source} has no {' or '.join(missing)} column among {shown}: use --columns "
-                f"{','.join(f'{ours}=NAME' for ours in missing)} (or numbers, if it has no header)",
-                len(names),
-            )
+            raise self.missing(missing, head, source)
         return {ours: chosen[ours] for ours in self.usual if chosen[ours]}
 
-    def _times(
-        self, places: list[int], names: list[str], head: pd.DataFrame, source: str
-    ) -> list[int]:
-        dates, clocks = (
-            [at for at, name in enumerate(names) if name and head.iloc[:, at].str.match(form).any()]
-            for form in (_DATE, _CLOCK)
-        )
-        if places and len(dates) == len(clocks) == 1 and set(places) <= {*dates, *clocks}:
-            has_clock = head.iloc[:, dates[0]].str.contains(r"[ T](?!00:00:00)\d\d?:").any()
-            if not has_clock or places != dates:
-                return dates + clocks
-        if len(places) > 1:
-            raise _ambiguous(source, "timestamp", places, names)
-        dates += [
-            at
-            for at, name in enumerate(names)
-            if re.search(_TIMELY, name) and head.iloc[:, at].str.match(r"\s*1\d{9}").any()
-        ]
-        if dates and not places:
-            raise SeqrecError(
-                f"{source}: if the column {names[dates[0]]!r} holds the events' times, use "
-                f"--columns timestamp={names[dates[0]].strip()}; if none does, --columns timestamp="
+    def missing(
+        self, columns: list[str], head: pd.DataFrame, source: str, hint: str = ""
+    ) -> MissingColumn:
+        """The error for a table without these columns."""
+        names, wanted = [str(name) for name in head.columns], " or ".join(columns)
+        if not self.renamable:
+            needed = " and ".join(self.required)
+            return MissingColumn(f"{source} needs a header with {needed}", head)
+        if any(names) or head.empty:
+            option = ",".join(f"{ours}=NAME" for ours in columns)
+            return MissingColumn(
+                f"{source} has no {wanted} column among {_shown(names)}: use --columns {option} "
+                f"(or numbers, if it has no header){hint}"
             )
+        cells = (f"{at} is {str(cell)[:30]!r}" for at, cell in enumerate(head.iloc[0, :30], 1))
+        return MissingColumn(
+            f"{source} has no header to show its {wanted}: number its columns, in the form "
+            f"--columns user_id=1,item_id=2{hint}; in its first row, {', '.join(cells)}"
+        )
+
+    def _choose(self, ours: str, names: list[str], head: pd.DataFrame, source: str) -> list[int]:
+        """The one column that has a usual name for ours, if any has."""
+        places = self._usual(ours, names)
+        if len(places) > 1:
+            rivals = " or ".join(f"{names[at].strip()!r} (column {at + 1})" for at in places)
+            remedy = f"choose with --columns {ours}=NAME" if self.renamable else f"name one {ours}"
+            raise SeqrecError(f"{source}: {ours} could be {rivals}; {remedy}")
         return places
 
-    def _parts(self, ours: str, names: Sequence[str]) -> list[str]:
-        theirs = self.given[ours]
-        if ours == "timestamp" and "+" in theirs and theirs not in names:
-            return theirs.split("+")
-        return [theirs] if theirs else []
+    def _given(self, ours: str, names: list[str], source: str, text: bool) -> list[int]:
+        """Where the user has said that a column is."""
+        theirs, places = self.given[ours], []
+        for part in [theirs] if theirs and theirs in names else self._parts(ours):
+            counted = [at for at in range(len(names)) if str(at + 1) == part]
+            named = self._named(part, names)
+            found = counted if text and re.fullmatch(_PLACES, part) else named or counted
+            if not found:
+                count = f"{len(names)}, numbered from 1"
+                has = count if part.isdecimal() or not any(names) else _shown(names)
+                raise MissingColumn(f"{source} has no column {part!r}; it has {has}")
+            if len(found) > 1:
+                raise SeqrecError(f"{source} has two columns {part!r}: use --columns {ours}=NUMBER")
+            places += found
+        return places
 
-    def _candidates(self, ours: str, names: Sequence[str]) -> list[int]:
-        keys = [plain(name) for name in names]
-        if ours in self.given:
-            wanted = {plain(part) or None for part in self._parts(ours, names)}
-            return [at for at, key in enumerate(keys) if key in wanted]
+    def _applies(self, ours: str, names: list[str]) -> bool:
+        """False where the user's entry must be meant for the command's other file."""
+        shared = isinstance(self.options.columns, SharedColumns) and ours in ("user_id", "item_id")
+        if not shared or len(self._usual(ours, names)) != 1:
+            return True
+        return not self.given[ours].isdecimal() and bool(self._named(self.given[ours], names))
+
+    def _parts(self, ours: str) -> list[str]:
+        theirs = self.given.get(ours, "")
+        parts = theirs.split("+") if ours == "timestamp" else [theirs]
+        return [part for part in parts if part]
+
+    def _usual(self, ours: str, names: Sequence[str]) -> list[int]:
+        keys = [plain(name[:100]) for name in names]
         for tier in self.usual[ours]:
-            best = {next((s for s in word.split("|") if s in keys), None) for word in tier.split()}
-            if places := [at for at, key in enumerate(keys) if key in best]:
-                return places
+            if places := [at for word in tier.split() for at in _spelt(word, keys)]:
+                return sorted(places)
         return []
 
     @staticmethod
-    def _find(theirs: str, names: Sequence[str]) -> list[int]:
-        return (
-            [at for at, name in enumerate(names) if name == theirs]
-            or [at for at in range(len(names)) if str(at + 1) == theirs]
-            or [at for at, name in enumerate(names) if plain(name) == (plain(theirs) or None)]
-        )
+    def _named(theirs: str, names: Sequence[str]) -> list[int]:
+        """The columns with this very name or, failing that, with one like it."""
+        exact = [at for at, name in enumerate(names) if name == theirs]
+        return exact or [at for at, name in enumerate(names) if plain(name) == plain(theirs) != ""]
 
 
-def _ambiguous(source: str, ours: str, places: list[int], names: Sequence[str]) -> SeqrecError:
-    rivals = " or ".join(f"{names[at].strip()!r} (column {at + 1})" for at in places)
-    return SeqrecError(f"{source}: {ours} could be {rivals}; choose with --columns {ours}=NAME")
+def _spelt(word: str, keys: list[str]) -> list[int]:
+    """Where the first of a word's spellings that occurs at all is."""
+    for spelling in word.split("|"):
+        if spelling in keys or "*" in spelling:
+            return [at for at, key in enumerate(keys) if fnmatchcase(key, spelling)]
+    return []
 
 
-_PAIR = ("user_id", "item_id")
-LOG = Schema(
-    {
-        "user_id": _USER,
-        "item_id": _ITEM,
-        "timestamp": _TIME,
-        "session_id": _SESSION,
-        "action": _ACTION,
-    },
-    _PAIR,
-)
-NAMES = Schema(
-    {"item_id": (*_ITEM[:2], "id|clus"), "name": (*_NAME, "description|pois")}, ("item_id", "name")
-)
-NAMES_IN_LOG = Schema({"user_id": _USER, "item_id": _ITEM, "name": _NAME[:1]}, _PAIR)
-USERS = Schema({"user_id": _USER}, ("user_id",))
-RECOMMENDATIONS = Schema(
-    {
-        "user_id": _USER,
-        "rank": ("rank|ranking",),
-        "position": ("position|pos|step",),
-        "item_id": _ITEM,
-        "sequence": ("sequence",),
-        "score": ("score|prediction|relevance",),
-        "source": ("source",),
-    },
-    ("user_id",),
-    exact=True,
-)
+def _shown(names: list[str]) -> str:
+    return ", ".join(repr(name.strip()[:40]) for name in names[:30] if name.strip())

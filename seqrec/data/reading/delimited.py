@@ -1,9 +1,13 @@
 """CSV and its relatives."""
 
 import csv
+import io
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,109 +15,176 @@ import pyarrow.csv
 
 from seqrec.core.errors import SeqrecError
 from seqrec.data.reading.columns import Schema
+from seqrec.data.reading.header import find_header, named_row
 from seqrec.data.reading.source import Source
 from seqrec.data.reading.table import Table
 
-HEAD = 50  #: the header is among this many first lines
+#: Where two fit equally, the earlier wins: a file with semicolons may have decimal commas.
+SEPARATORS = ("\t", "::", ";", ",", "|", " ")
+_UNIT = "\x1f"  #: ASCII's own separator stands in for MovieLens' "::", as parsers take one letter
+_LONGEST_ROW = 1 << 24  #: bytes
+
+csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_ROW))
 
 
 def read_delimited(source: Source, schema: Schema, head: list[str]) -> Table:
-    """Read the table under the line that looks most like a header, with its separator."""
-    rows = {mark: [_cells(line, mark) for line in head] for mark in ",;\t| "}
-    found = {mark: find_header(lines, schema) for mark, lines in rows.items()}
-
-    def merit(mark: str) -> tuple[int, ...]:
-        names = rows[mark][found[mark][0]]
-        steady = len(names) > 1 and len(names) in map(len, rows[mark][found[mark][0] + 1 :])
-        complete, count = schema.score(names)
-        return (
-            complete and (steady or mark != " "),
-            steady and mark != " ",
-            count,
-            steady,
-            len(names) > 1 and mark != " ",
-            len(names),
-        )
-
-    mark = max(rows, key=merit)
-    (first, named), lines = found[mark], rows[mark]
-    names = lines[first] if named else [""] * len(lines[first])
-    below = [cells for cells in lines[first + named :] if any(map(str.strip, cells))]
+    """Read the table in a text file, given its first lines."""
+    quotes = schema.options.quotes
+    split = {mark: [cells_of(line, mark, quotes) for line in head] for mark in SEPARATORS}
+    mark = max(SEPARATORS, key=lambda mark: _fit(split[mark], mark, schema))
+    rows = split[mark]
+    first, named = find_header(rows, schema, source.name)
+    names = rows[first] if named else [""] * len(rows[first])
+    below = [cells for cells in rows[first + named :] if any(map(str.strip, cells))]
     if below and not any(map(str.strip, below[0][len(names) :])):  # rows end in a separator
         names = names + [""] * (len(below[0]) - len(names))
-    table = _read(source, mark, first + named, names)
+
+    body = _Body(source, mark, quotes is not False and mark != "::", first + named, len(names))
+    parsed = body.parse()
+    if any(_has_line_end(cells) for cells in parsed.columns):
+        body.check_quotes(trusted=bool(quotes) or schema.exact)
+    table = Table(parsed.to_pandas().set_axis(names, axis=1), source.name, body.cite)
+    table.title_rows = sum(any(map(str.strip, cells)) for cells in rows[:first])
     return table.pick(schema, spaced=names[-1].startswith(" "))
 
 
-def find_header(rows: Sequence[Sequence[str]], schema: Schema) -> tuple[int, bool]:
-    """The row where the table starts, and whether that row holds names."""
-    scores = [schema.score(row) for row in rows]
-    widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    if max(scores)[0]:
-        return scores.index(max(scores)), True
-    if schema.by_number:
-        last = max(int(number) for number in schema.given.values() if number.isdecimal())
-        first = next((at for at, row in enumerate(rows) if widths[at] and len(row) >= last), 0)
-        return first, Schema(schema.usual, schema.required).score(rows[first])[1] > 1
-    return max(range(len(rows)), key=lambda at: (widths[at], scores[at])), True
+def cells_of(line: str, mark: str, quotes: bool | None = None) -> list[str]:
+    """The fields of one line."""
+    line = line[:_LONGEST_ROW].rstrip("\n")
+    if mark == "::" or quotes is False:
+        return line.split(mark)
+    return next(csv.reader([line], delimiter=mark), []) or [""]
 
 
-def _cells(line: str, mark: str) -> list[str]:
-    return next(csv.reader([line[: csv.field_size_limit()].rstrip("\n")], delimiter=mark), [])
+def _fit(rows: list[list[str]], mark: str, schema: Schema) -> tuple[int, ...]:
+    """How well a separator fits: by the names that it reveals, then by rows of equal width."""
+    rows = [row for row in rows if any(map(str.strip, row))] or [[""]]
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    width, count = widths.most_common(1)[0] if widths else (0, 0)
+    steady = 2 * count > len(rows)
+    at = named_row(rows, schema)
+    names = 0 if at is None else schema.recognized(rows[at])
+    if mark == " ":  # spaces also part the words of a title, and follow other separators
+        alone = at is not None and not re.search("[,;\t|]", "".join(rows[at]))
+        return names * (alone and (widths[len(rows[at or 0])] > 1 or at == len(rows) - 1)), steady
+    return names, steady, width > 0, steady and mark == "\t", width
 
 
-def _read(source: Source, mark: str, skip: int, names: list[str]) -> Table:
-    """Parse with pyarrow, which is fast but counts no lines: ``records`` finds one to blame."""
-    blank = re.compile(rf'[\s"{re.escape(mark)}\x1a]*')
-    keys = [str(at) for at in range(len(names))]
+def _has_line_end(cells: pa.ChunkedArray) -> bool:
+    return any(pc.any(pc.match_substring(cells, end)).as_py() for end in "\r\n")
 
-    def records(strict: bool = False) -> Iterator[tuple[int, list[str]]]:
-        reader = csv.reader(islice(source.lines(), skip, None), delimiter=mark, strict=strict)
-        line = skip + 1
+
+@dataclass(frozen=True)
+class _Body:
+    """The lines below the header. pyarrow parses them fast, and ``csv`` finds a line to blame."""
+
+    source: Source
+    mark: str
+    quoted: bool
+    skip: int
+    width: int
+
+    def parse(self) -> pa.Table:
+        keys = [str(at) for at in range(self.width)]
+        if next(self._records(), None) is None:
+            return pa.table({key: pa.array([], pa.large_string()) for key in keys})
+        reading = pa.csv.ReadOptions(
+            skip_rows=self.skip,
+            column_names=keys,
+            encoding="utf8" if self.mark == "::" else self.source.encoding,
+            block_size=_LONGEST_ROW,
+            use_threads=False,  # its threads can outlive an error and hang the exit
+        )
+        parsing = pa.csv.ParseOptions(
+            delimiter=self._letter,
+            quote_char='"' if self.quoted else False,
+            newlines_in_values=True,
+            invalid_row_handler=lambda row: "skip" if self._is_blank(row.text) else "error",
+        )
+        as_text = pa.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.large_string()))
+        try:
+            with self._bytes() as stream:
+                return pa.csv.read_csv(stream, reading, parsing, as_text)
+        except (pa.ArrowInvalid, UnicodeError):
+            self._check_widths()
+            raise
+
+    def cite(self, row: int) -> str:
+        return f"line {next(islice(self._records(), row, None), (self.skip + row + 1,))[0]}"
+
+    def check_quotes(self, trusted: bool) -> None:
+        """A stray quotation mark swallows the rows after it, up to the next one."""
+        for line, cells in self._records(strict=True):
+            if not trusted and any(self._holds_rows(cells, at) for at in range(len(cells))):
+                raise SeqrecError(
+                    f"{self.source.name}, line {line}: a quotation mark opens a field that seems "
+                    "to swallow the next rows; use --no-quotes if such marks are ordinary "
+                    "characters here, or --quotes if the field does run on"
+                )
+
+    def _holds_rows(self, cells: list[str], at: int) -> bool:
+        """Whether the further lines of a field are each like a row of the table."""
+        if "\n" not in cells[at]:
+            return False
+        text = self._letter.join(cells[at:])
+        lines = [line.split(self._letter) for line in text.split("\n")[1:] if line]
+        alike = [
+            len(line) == self.width and (self.mark == "\t" or _shape(line[0]) == _shape(cells[0]))
+            for line in lines
+        ]
+        return 2 * sum(alike) > len(alike)
+
+    def _check_widths(self) -> None:
+        for line, cells in self._records():
+            if len(cells) != self.width:
+                runs_on = any("\n" in cell for cell in cells)
+                remedy = "check its separators and quotation marks, or remove the row"
+                if runs_on:
+                    remedy = "a quotation mark is not closed; close it, or use --no-quotes"
+                raise SeqrecError(
+                    f"{self.source.name}, line {line}: expected {self.width} fields and found "
+                    f"{len(cells)}; {remedy}"
+                ) from None
+
+    def _records(self, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+        """Each row that pyarrow keeps, after the number of its first line."""
+        reader = csv.reader(
+            islice(self._lines(), self.skip, None),
+            delimiter=self._letter,
+            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
+            strict=strict,
+        )
+        line = self.skip + 1
         try:
             for cells in reader:
-                if len(cells) == len(names) or not blank.fullmatch(mark.join(cells)):
+                if len(cells) == self.width or not self._is_blank("".join(cells)):
                     yield line, cells
-                line = skip + reader.line_num + 1
-        except csv.Error:
-            raise SeqrecError(
-                f"{source.name}, line {line}: a quotation mark is not closed where the field ends; "
-                'close it, or write a literal one as "" inside a quoted field'
-            ) from None
+                line = self.skip + reader.line_num + 1
+        except csv.Error as error:
+            problem = (
+                "a quotation mark is not closed where the field ends; close it, or use "
+                "--no-quotes if such marks are ordinary characters here"
+            )
+            if "field limit" in str(error):
+                problem = f"a field has over {_LONGEST_ROW:,} characters; shorten it, or {problem}"
+            raise SeqrecError(f"{self.source.name}, line {line}: {problem}") from None
 
-    if next(records(), None) is None:
-        parsed = pa.table({key: pa.array([], pa.large_string()) for key in keys})
-    else:
-        try:
-            with source.bytes() as stream:
-                parsed = pa.csv.read_csv(
-                    stream,
-                    pa.csv.ReadOptions(
-                        skip_rows=skip,
-                        column_names=keys,
-                        encoding=source.encoding or "utf8",
-                        use_threads=False,  # its threads can outlive an error and hang the exit
-                    ),
-                    pa.csv.ParseOptions(
-                        delimiter=mark,
-                        newlines_in_values=True,
-                        invalid_row_handler=lambda row: (
-                            "skip" if blank.fullmatch(row.text) else "error"
-                        ),
-                    ),
-                    pa.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.large_string())),
-                )
-        except (pa.ArrowInvalid, UnicodeError):
-            for line, cells in records():
-                if len(cells) != len(names):
-                    raise SeqrecError(
-                        f"{source.name}, line {line}: expected {len(names)} fields and found "
-                        f"{len(cells)}; check its separators and quotation marks, or remove the row"
-                    ) from None
-            raise
-    if any(
-        pc.any(pc.match_substring(cells, end)).as_py() for cells in parsed.columns for end in "\r\n"
-    ):
-        sum(1 for _ in records(strict=True))  # a stray quotation mark swallows the rows after it
-    frame = parsed.to_pandas().set_axis(names, axis=1)
-    return Table(frame, source.name, lambda row: f"line {next(islice(records(), row, None))[0]}")
+    @property
+    def _letter(self) -> str:
+        return _UNIT if self.mark == "::" else self.mark
+
+    def _lines(self) -> Iterator[str]:
+        return (line.replace(self.mark, self._letter) for line in self.source.lines())
+
+    def _bytes(self) -> Any:
+        if self.mark == "::":
+            return io.BytesIO(b"".join(line.encode() for line in self._lines()))
+        return self.source.bytes()
+
+    def _is_blank(self, text: str) -> bool:
+        return not text.strip(f' \t\r\n\xa0"\x1a{self._letter}')
+
+
+def _shape(cell: str) -> tuple[bool, bool]:
+    """Whether a cell has digits, and spaces: enough to tell an id or a time from prose."""
+    return bool(re.search(r"\d", cell)), " " in cell

@@ -20,12 +20,12 @@ SESSION = r"event\.session\t"
 _decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).decode
 
 
-def read_ids(source: Source) -> Table:
-    """A user id a line. A spreadsheet may have put it in quotation marks."""
-    lines = pd.concat(source.batches())
+def read_ids(source: Source, skip: int) -> Table:
+    """An id a line, after ``skip`` lines. A spreadsheet may have put it in quotation marks."""
+    lines = pd.concat(source.batches()).loc[skip + 1 :]
     unquoted = lines.str[1:-1].str.replace('""', '"')
     ids = lines.mask(lines.str.fullmatch(r'"(?:[^"]|"")*"'), unquoted)
-    return Table(ids.to_frame("user_id"), source.name)
+    return Table(ids.to_frame(""), source.name)
 
 
 def read_trails(source: Source) -> pd.DataFrame:
@@ -103,6 +103,9 @@ def _parse(text: str, source: Source, line: int) -> Any:
     except json.JSONDecodeError as error:
         where = f"{source.name}, line {line + error.lineno - 1}"
         raise SeqrecError(f"{where}: {error.msg}; expected one whole JSON object a line") from None
+    except RecursionError:
+        where = f"{source.name}, line {line}"
+        raise SeqrecError(f"{where}: brackets are nested too deeply; flatten the record") from None
 
 
 def _array(source: Source) -> dict[int, Any]:

@@ -1,7 +1,7 @@
 """A table that remembers where its rows came from."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, Self
 from uuid import UUID
@@ -10,16 +10,68 @@ import numpy as np
 import pandas as pd
 
 from seqrec.core.errors import SeqrecError
-from seqrec.data.reading.columns import Schema
+from seqrec.data.reading.columns import SAMPLE, Places, Schema
+
+NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_PADDING = " \t\r\n\0\xa0\ufeff"
+
+
+def _row(row: int) -> str:
+    return f"row {row + 1}"
 
 
 @dataclass(eq=False)
 class Table:
-    """``cite`` turns a label of ``frame``'s index into words such as ``line 7``."""
+    """The columns of a schema, under our names.
+
+    ``cite`` turns a label of ``frame``'s index into words such as ``line 7``. ``head`` holds the
+    first rows of all the source's columns, and ``places`` says which of those are in ``frame``.
+    """
 
     frame: pd.DataFrame
     source: str
     cite: Callable[[int], str] = "line {}".format
+    head: pd.DataFrame = field(default_factory=pd.DataFrame)
+    places: Places = field(default_factory=dict)
+    title_rows: int = 0
+
+    @classmethod
+    def of_frame(
+        cls, frame: pd.DataFrame, schema: Schema, source: str, cite: Callable[[int], str] = _row
+    ) -> Self:
+        """The schema's columns of a table whose cells have types."""
+        head = frame.head(SAMPLE)
+        places = schema.match(head, source)
+        columns = {at: frame.iloc[:, at] for found in places.values() for at in found}
+        return cls.of_columns(columns, places, head, source, cite)
+
+    @classmethod
+    def of_columns(
+        cls,
+        columns: Mapping[int, pd.Series],
+        places: Places,
+        head: pd.DataFrame,
+        source: str,
+        cite: Callable[[int], str] = _row,
+    ) -> Self:
+        """As ``of_frame``, from just the columns that were chosen."""
+        frame = {}
+        for ours, found in places.items():
+            cells = _joined([columns[at] for at in found])
+            if cells.dtype == "category":
+                cells = cells.astype(object if cells.hasnans else cells.cat.categories.dtype)
+            if pd.api.types.is_string_dtype(cells) and (empty := cells == "").any():
+                cells = cells.mask(empty.fillna(False))
+            frame[ours] = cells
+        return cls(pd.DataFrame(frame, copy=False), source, cite, head, places)
+
+    def heading(self, column: str) -> str:
+        """What the source calls one of our columns."""
+        return " and ".join(map(self.heading_at, self.places[column]))
+
+    def heading_at(self, place: int) -> str:
+        name = str(self.head.columns[place]).strip()[:40]
+        return repr(name) if name else f"column {place + 1}"
 
     def refuse(self, bad: pd.Series, problem: str, values: pd.Series | None = None) -> None:
         """Stop at the first bad row, if there is one. Its value fills ``{}`` in ``problem``."""
@@ -31,9 +83,18 @@ class Table:
         more = f" ({bad.sum():,} such rows)" if bad.sum() > 1 else ""
         raise SeqrecError(f"{self.source}, {self.cite(bad.index[first])}{more}: {problem}")
 
+    def error(self, column: str, problem: str) -> SeqrecError:
+        """The error for a whole column. Its first value fills ``{}`` in ``problem``."""
+        cells = self.frame[column]
+        problem = problem.replace("{}", repr(str(cells.iloc[0])[:60]))
+        return SeqrecError(f"{self.source}, {self.cite(cells.index[0])}: {problem}")
+
     def pick(self, schema: Schema, spaced: bool = False) -> Self:
         """Keep the schema's columns of a table of text, and the rows that are not blank."""
-        chosen = schema.match(self.frame, self.source)
+        self.head = self.frame.head(SAMPLE).copy()
+        self.places = chosen = schema.match(self.head, self.source, text=True)
+        if not chosen:
+            raise schema.missing(["user_id", "item_id"], self.head, self.source)
         cells = [self.frame.iloc[:, at] for at in range(self.frame.shape[1])]
         key = next(iter(chosen.values()))[0]
         suspects = self.frame[
@@ -44,8 +105,8 @@ class Table:
         filler = suspects.index[(rest == "").all(axis=1) | (rest == header).all(axis=1)]
         columns = {}
         for ours, places in chosen.items():
-            text = joined([cells[at] for at in places])
-            text = text if schema.exact and not spaced else text.str.strip(" \t\r\n\0\xa0\ufeff")
+            text = _joined([cells[at] for at in places])
+            text = text if schema.exact and not spaced else text.str.strip(_PADDING)
             columns[ours] = text.mask(text == "") if (text == "").any() else text
         self.frame = pd.DataFrame(columns, copy=False)
         if len(filler):
@@ -54,8 +115,9 @@ class Table:
 
     def present(self, column: str) -> pd.Series:
         """A column in which every row has a value."""
-        optional = f" (--columns {column}= ignores it)" * (column in ("action", "timestamp"))
-        problem = f"{column} is empty; fill it in or remove the row{optional}"
+        problem = f"{column} is empty; fill it in or remove the row"
+        if column in ("action", "timestamp"):
+            problem += f" (--columns {column}= ignores it)"
         self.refuse(self.frame[column].isna(), problem)
         return self.frame[column]
 
@@ -73,7 +135,7 @@ class Table:
             ids = ids.infer_objects()
         rounded = f"{column} {{}} has lost digits; export the ids again, as text"
         if ids.dtype.kind == "f":
-            self.refuse(ids.abs() >= (2**53 if ids.dtype.itemsize == 8 else 2**24), rounded, ids)
+            self.refuse(beyond_precision(ids), rounded, ids)
             if (ids.dropna() % 1 == 0).all():
                 ids = ids.astype("Int64")
         elif ids.dtype == "str" and (signed := ids.str.contains("E+", regex=False)).any():
@@ -93,10 +155,13 @@ class Table:
         return text.astype("float64[pyarrow]").astype(float)
 
 
-NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+def beyond_precision(floats: pd.Series) -> pd.Series:
+    """Which numbers are too large for their type to tell one whole number from the next."""
+    digits = np.finfo(f"f{floats.dtype.itemsize}").nmant + 1
+    return (floats.abs() >= 2.0**digits).fillna(False)
 
 
-def joined(parts: list[Any]) -> pd.Series:
+def _joined(parts: list[Any]) -> pd.Series:
     """One column as it is, or a date and a time of day as one text."""
     if len(parts) == 1:
         return parts[0]

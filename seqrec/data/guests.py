@@ -1,0 +1,75 @@
+"""Visitors without an id, who must not become one very busy user."""
+
+import pandas as pd
+
+from seqrec.core.errors import SeqrecError
+from seqrec.data.cleaning import counted
+
+#: What R, pandas, databases and analytics tools write for nobody.
+_NOBODY = r"NA,N/A,#N/A,<NA>,NaN,null,None,\N,-,undefined,unknown,anonymous,guest,(not set)"
+_SPELLINGS = {
+    case(word) for word in _NOBODY.split(",") for case in (str, str.lower, str.upper, str.title)
+}
+_ZEROS = ["0", "-1"]  #: shops use these for guests, and research data for the first user
+_MANY = 20  #: so many other ids show what an id looks like
+
+
+def blank_placeholders(log: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Empty the cells where a word such as NA stands for no user or session, and is not an id."""
+    notes = []
+    for column in log.columns.intersection(["user_id", "session_id"]):
+        if log[column].dtype == "str" and (words := _placeholders(log, column)):
+            log = log.assign(**{column: log[column].mask(log[column].isin(words))})
+            notes.append(f"took {words[0]!r} for no {column} (--keep guests reads it as an id)")
+    return log, notes
+
+
+def settle_guests(log: pd.DataFrame, source: str) -> tuple[pd.DataFrame, list[str]]:
+    """Make each session without a user a user of its own. Other guests cannot be told apart."""
+    guest = log["user_id"].isna()
+    if not guest.any():
+        return log, []
+    notes = []
+    if "session_id" in log.columns and (visiting := guest & log["session_id"].notna()).any():
+        names = "guest " + log["session_id"][visiting].astype(str)
+        log = log.assign(user_id=log["user_id"].astype(str).mask(visiting, names))
+        guests = counted(names.nunique(), "guest")
+        notes.append(f"counted {guests}, one for each session with no user")
+        guest &= ~visiting
+    if guest.all():
+        raise SeqrecError(
+            f"{source}: user_id is empty in every row; name another column with --columns "
+            "user_id=NAME, or use --columns user_id= if all the events are one person's"
+        )
+    if guest.any():
+        notes.append(
+            f"left out {counted(guest.sum(), 'row')} of guests, with no user "
+            "(with --columns session_id=NAME, each of their sessions is a user)"
+        )
+        log = log[~guest].reset_index(drop=True)
+        if log["user_id"].dtype == "Int64":  # only the guests needed a type with missing values
+            log["user_id"] = log["user_id"].astype("int64")
+    return log, notes
+
+
+def _placeholders(log: pd.DataFrame, column: str) -> list[str]:
+    """Words for nobody that stand out: among ids that are numbers, or by how busy they are."""
+    ids = log[column]
+    candidates = [*_SPELLINGS, *_ZEROS]
+    if not ids.isin(candidates).any():
+        return []
+    events = ids.value_counts()
+    words, others = events[events.index.isin(candidates)], events[~events.index.isin(candidates)]
+    numbered = others.index.str.fullmatch(r"[1-9]\d*(?:\.0)?").all()
+    busiest = others.max() if len(others) else len(log)
+    found = []
+    for word, count in words.items():
+        if word in _ZEROS:
+            stands_out = len(others) >= _MANY and count > 10 * busiest
+        else:
+            visits = log["session_id"][ids == word].nunique() if "session_id" in log.columns else 0
+            sure = visits > 1 or len(others) >= _MANY or count > busiest
+            stands_out = (numbered and sure) or count > 2 * busiest
+        if stands_out:
+            found.append(str(word))
+    return found
