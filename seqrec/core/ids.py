@@ -15,11 +15,12 @@ def _as_number(value: Any) -> Any:
     return int(value) if isinstance(value, str) and _WHOLE.fullmatch(value) else value
 
 
-def _as_text(value: Any) -> Any:
+def as_text(value: Any) -> Any:
+    """A whole number as its text; any other id as it is."""
     return str(value) if isinstance(value, Integral) else value
 
 
-_AS_KIND = {"integer": _as_number, "string": _as_text}
+_AS_KIND = {"integer": _as_number, "string": as_text}
 
 
 def locate(known: pd.Index, ids: Any) -> np.ndarray:

@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 
 from seqrec.core.errors import MAX_LENGTH, SeqrecError
-from seqrec.core.ids import encode
+from seqrec.core.ids import as_text, encode
+
+PAIRS_A_BLOCK = 1_000
 
 
 def offsets_of(lengths: np.ndarray) -> np.ndarray:
@@ -58,6 +60,14 @@ class Packed:
         lengths = np.minimum(self.offsets[rows + 1] - self.offsets[rows], longest)
         return Packed(self.codes[ranges(self.offsets[rows], lengths)], offsets_of(lengths))
 
+    def split(self, n: int) -> tuple["Packed", "Packed"]:
+        """The first ``n`` sequences, and the rest."""
+        cut = self.offsets[n]
+        return (
+            Packed(self.codes[:cut], self.offsets[: n + 1]),
+            Packed(self.codes[cut:], self.offsets[n:] - cut),
+        )
+
     def fingerprints(self) -> np.ndarray:
         """A 64-bit hash a sequence: the wrapping sum of a hash of each (position, code)."""
         cells = pd.util.hash_array((self.positions + 1) << 32 | self.codes)
@@ -78,6 +88,31 @@ class Packed:
 
 def pack(sequences: Collection[Any], known: pd.Index | None = None) -> tuple[Packed, pd.Index]:
     """Pack sequences of ids. The vocabulary that comes back is ``known`` and then the new ids."""
+    packed, ids = _numbered(sequences)
+    codes, items = encode(np.fromiter(ids, object, len(ids)), known)
+    return Packed(codes.take(packed.codes), packed.offsets), items
+
+
+def pack_pairs(first: Collection[Any], second: Collection[Any]) -> tuple[Packed, Packed]:
+    """Pack two equally long lists of sequences, with codes that agree only within each pair.
+
+    Each block of pairs is numbered afresh, so that the table of ids stays in the CPU's cache
+    however large the catalogue is.
+    """
+    first, second = list(first), list(second)
+    blocks = []
+    for at in range(0, max(len(first), 1), PAIRS_A_BLOCK):
+        ones, others = first[at : at + PAIRS_A_BLOCK], second[at : at + PAIRS_A_BLOCK]
+        both, ids = _numbered(ones + others)
+        if len(set(map(type, ids))) > 1:  # 7 and "7" are one id
+            both.codes = encode(np.fromiter(map(as_text, ids), object, len(ids)))[0][both.codes]
+        blocks.append(both.split(len(ones)))
+    ones_packed, others_packed = zip(*blocks, strict=True)
+    return Packed.join(ones_packed), Packed.join(others_packed)
+
+
+def _numbered(sequences: Collection[Any]) -> tuple[Packed, dict[Any, int]]:
+    """The sequences with each id numbered by its first appearance, and those numbers."""
     for kind in set(map(type, sequences)):
         if issubclass(kind, str | bytes) or not issubclass(kind, Collection):
             raise SeqrecError(f"a sequence must be a tuple or list of items, not a {kind.__name__}")
@@ -87,6 +122,4 @@ def pack(sequences: Collection[Any], known: pd.Index | None = None) -> tuple[Pac
     offsets = offsets_of(lengths)
     numbers: dict[Any, int] = defaultdict(count().__next__)  # reuses the hash that a str keeps
     flat = map(numbers.__getitem__, chain.from_iterable(sequences))
-    numbered = np.fromiter(flat, np.int32, offsets[-1])
-    codes, items = encode(np.fromiter(numbers, object, len(numbers)), known)
-    return Packed(codes.take(numbered), offsets), items
+    return Packed(np.fromiter(flat, np.int32, offsets[-1]), offsets), numbers

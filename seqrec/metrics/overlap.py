@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from seqrec.core.errors import MAX_LENGTH, MAX_NGRAM, SeqrecError, check_count
-from seqrec.core.packed import Packed, pack
+from seqrec.core.packed import Packed, pack_pairs
 from seqrec.core.threads import in_threads
 from seqrec.metrics import kernels
 
@@ -123,5 +123,4 @@ def rouge(
        rougeL_precision  rougeL_recall  rougeL_f
     0               1.0            0.5      0.67
     """
-    refs, items = pack(references)
-    return rouge_packed(refs, pack(candidates, items)[0], as_variants(variants))
+    return rouge_packed(*pack_pairs(references, candidates), as_variants(variants))
