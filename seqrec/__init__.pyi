@@ -23,6 +23,7 @@ from .metrics import rouge as rouge
 from .metrics import summarize as summarize
 from .sequences import Consensus as Consensus
 from .sequences import CustomModel as CustomModel
+from .sequences import Endings as Endings
 from .sequences import FastTextMF as FastTextMF
 from .sequences import FastTextSeq as FastTextSeq
 from .sequences import Markov as Markov

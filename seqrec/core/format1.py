@@ -66,8 +66,17 @@ def migrate(
     for value in description["shared"]:
         shared.append(reader.decode(value))
     model = reader.decode(description["root"])
-    model._check_fitted()
+    _check_names(model)
     return model
+
+
+def _check_names(model: Any) -> None:
+    """Format 1 has no checksum, so a name that was changed inside a dict shows only in use."""
+    model._check_fitted()
+    if set(vars(model).get("cutting_", ())) - {"gap", "min_length"}:
+        raise KeyError("cutting_")
+    if model.family == "actions" and model.built_in():
+        model.recommend([(model.items_[0], model.actions_[-1])], k=1)
 
 
 def _record(kind: Any, state: dict[str, Any], own_class: str | None) -> Record:

@@ -1,6 +1,5 @@
 import json
 import pickle
-from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from io import BytesIO
@@ -15,12 +14,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from seqrec import SeqrecError
-from seqrec.core.archive import VERSION, Storable, read_archive, write_archive
-
-
-@dataclass
-class Box(Storable):
-    value: object
+from seqrec.core.archive import VERSION, read_archive, write_archive
 
 
 @pytest.fixture(scope="module")
@@ -28,15 +22,15 @@ def reload(tmp_path_factory):
     path = tmp_path_factory.mktemp("archive") / "box"
 
     def reload(value):
-        write_archive(Box(value), path)
-        return read_archive(path).value
+        write_archive({"value": value}, path)
+        return read_archive(path)["value"]
 
     return reload
 
 
 @pytest.fixture
 def saved(tmp_path):
-    write_archive(Box(np.arange(500)), tmp_path / "box")
+    write_archive({"value": np.arange(500)}, tmp_path / "box")
     return tmp_path / "box"
 
 
@@ -83,24 +77,26 @@ def test_ids_keep_their_types(reload, ids):
 
 
 def test_arrays_keep_their_types_and_are_stored_once(reload):
-    matrix, inner = sparse.csr_array(np.eye(2, 3, dtype=np.float32)), Box(np.ones((2, 2), "int8"))
+    matrix, inner = sparse.csr_array(np.eye(2, 3, dtype=np.float32)), np.ones((2, 2), "int8")
     back, scalar, first, second = reload([matrix, np.float32(0.1), inner, inner])
     assert back.dtype == np.float32 and (back != matrix).nnz == 0
     assert repr(scalar) == repr(np.float32(0.1))
     assert first is second
-    np.testing.assert_array_equal(first.value, inner.value, strict=True)
+    np.testing.assert_array_equal(first, inner, strict=True)
 
 
-def test_private_attributes_are_left_out(reload):
-    box = Box(1)
-    box._cache = print
-    assert vars(reload(box)) == {"value": 1}
+def test_keys_that_are_data_name_no_array(tmp_path):
+    arrays = {"../up": np.ones(1), "a b": np.zeros(2), 7: np.arange(3)}
+    write_archive({"by_id": arrays}, tmp_path / "box")
+    with ZipFile(tmp_path / "box") as archive:
+        assert archive.namelist() == ["by_id.npy", "by_id.1.npy", "by_id.2.npy", "seqrec.json"]
+    np.testing.assert_equal(read_archive(tmp_path / "box")["by_id"], arrays)
 
 
 def test_a_failed_save_leaves_the_old_file(saved):
     before = saved.read_bytes()
     with pytest.raises(SeqrecError, match="holds a function"):
-        write_archive(Box([np.ones(3), lambda: 0]), saved)
+        write_archive({"value": [np.ones(3), lambda: 0]}, saved)
     assert saved.read_bytes() == before
     assert list(saved.parent.iterdir()) == [saved]
 
@@ -131,12 +127,12 @@ def test_other_files_are_named(saved):
 def test_a_pickled_array_is_refused(saved):
     pickled = BytesIO()
     np.save(pickled, np.array([{}], dtype=object), allow_pickle=True)
-    rewrite(saved, "0.npy", lambda _: pickled.getvalue())
+    rewrite(saved, "value.npy", lambda _: pickled.getvalue())
     with pytest.raises(SeqrecError, match="damaged"):
         read_archive(saved)
 
 
-def test_only_storable_classes_are_made(saved):
-    rewrite(saved, "seqrec.json", lambda text: text.replace(b"custom.Box", b"pathlib.Path"))
-    with pytest.raises(SeqrecError, match="needs the class 'Path'"):
+def test_an_edited_description_is_refused(saved):
+    rewrite(saved, "seqrec.json", lambda text: text.replace(b'"value":', b'"other":'))
+    with pytest.raises(SeqrecError, match="damaged"):
         read_archive(saved)
