@@ -7,7 +7,7 @@ SYNC := $(UV) sync --frozen --inexact --compile-bytecode --python .tools/bin/pyt
 BIN := .venv/bin
 READY := .venv/.ready
 # A test process a core, each on one thread. A notebook's cells must stay in one process.
-PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 pytest -n auto --maxprocesses 4 --dist loadfile
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 pytest -n auto --maxprocesses 4 --dist loadscope
 
 .PHONY: book lab setup test test-lowest lint publish
 

@@ -1,18 +1,13 @@
 """The command line's grammar. What each command does is in :mod:`seqrec.jobs`."""
 
-import os
-import signal
-import sys
-from argparse import SUPPRESS, ArgumentParser
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
-from seqrec.core.errors import SeqrecError
+from seqrec.jobs import run
 
 LOG = "a file of events, or a data set's name: demo, rome, deskdrop, ..."
-JOBS = {"run": "book", "fit": "recommend"}  # commands that share another's module
 
 
 class Parser(ArgumentParser):
@@ -25,72 +20,135 @@ def parser() -> Parser:
     about = "Read, re-run and check two recommender papers, and apply them to your own logs."
     root = Parser(prog="seqrec", description=about)
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
-
-    def command(name: str, summary: str) -> Any:
-        options: Any = {"argument_default": SUPPRESS, "allow_abbrev": False}
-        return commands.add_parser(name, help=summary, description=summary, **options)
-
-    book = command("book", "Report on a log, and render the whole book.")
-    book.add_argument("log", nargs="?", metavar="LOG", help=f"{LOG} (default: demo)")
-    book.add_argument("--reproduce", action="store_true", help="run every chapter, list what moved")
-    _output(book, "DIR", "the book goes to DIR/html (default: _build)")
-    book.add_argument("--target", metavar="ACTION", help="the action to predict")
-    book.add_argument("--names", metavar="FILE", help="a table of item ids and names")
-    _k(book)
-    _seed(book)
-    _parameters(book, "of the report or, with --reproduce, of the chapters that declare it")
-    _reading(book)
-    _studies(book)
-
-    run = command("run", "Run one chapter with new parameters.")
-    run.add_argument("chapter", metavar="CHAPTER", help="a chapter's name, such as cold_start")
-    _output(run, "FILE", "a .html or .ipynb file (default: _build/CHAPTER.html)")
-    _parameters(run, "of the chapter")
-    _studies(run)
-
-    fetch = command("fetch", "Download data sets to the folder that SEQREC_DATA names.")
-    fetch.add_argument("names", nargs="*", metavar="NAME", default=[], help="default: all")
-
-    recommend = command("recommend", "Recommend sequences or, with --target, single items.")
-    recommend.add_argument("log", metavar="LOG", help=LOG)
-    _output(recommend, "FILE", "a .csv, .tsv, .parquet or .xlsx file", required=True)
-    _k(recommend)
-    recommend.add_argument("--users", metavar="FILE", help="an id a line (default: everyone)")
-    recommend.add_argument("--load", metavar="MODEL", help="use a saved model; LOG is the history")
-    untouched = "with --target: only items that the user has not acted on"
-    recommend.add_argument("--untouched", action="store_true", help=untouched)
-    _model(recommend)
-    _reading(recommend)
-
-    fit = command("fit", "Fit a model on a log and save it.")
-    fit.add_argument("log", metavar="LOG", help=LOG)
-    _output(fit, "MODEL", "the file to save it in", required=True)
-    _model(fit)
-    _reading(fit)
-
-    score = command("score", "Score any tool's recommendations against what users really did.")
-    score.add_argument("recs", metavar="RECS", help="a file as `seqrec recommend` writes it")
-    score.add_argument("log", metavar="TRUTH_LOG", help=LOG)
-    score.add_argument("--match", choices=["mean", "best", "paper"], help="default: mean")
-    score.add_argument("--target", metavar="ACTION", help="for single items: the true action")
-    score.add_argument("-k", type=int, help="the length of a list (default: the longest)")
-    score.add_argument("--json", action="store_true", dest="as_json", help="print one JSON object")
-    _reading(score)
-
-    study = command("study", "Compare sequence models, settings and seeds on a log.")
-    study.add_argument("log", metavar="LOG", help=LOG)
-    _output(study, "FILE", "also write every user's scores, to a .csv or .parquet file")
-    study.add_argument("--models", metavar="A,B", help="default: all")
-    study.add_argument("--configurations", metavar="I,II", help="from I to V (default: II)")
-    study.add_argument("--match", metavar="A,B", help="of mean, best and paper (default: mean)")
-    study.add_argument("--strict", action="store_true", help="split at one point in time")
-    fit_on = "the earlier half, as in the paper, or all that is known (the default)"
-    study.add_argument("--fit-on", choices=["corpus", "known"], help=fit_on)
-    _k(study)
-    _parameters(study, "of the models that have it; every combination of dim=32,64 seed=0,1 runs")
-    _reading(study)
-    _studies(study)
+    for name, summary, add_options in [
+        ("book", "Report on a log, and render the whole book.", _book),
+        ("run", "Run one chapter with new parameters.", _run),
+        ("fetch", "Download data sets to the folder that SEQREC_DATA names.", _fetch),
+        ("recommend", "Recommend sequences or, with --target, single items.", _recommend),
+        ("fit", "Fit a model on a log and save it.", _fit),
+        ("score", "Score any tool's recommendations against what users really did.", _score),
+        ("study", "Compare models, settings and seeds on a log.", _study),
+    ]:
+        strict: Any = {"argument_default": SUPPRESS, "allow_abbrev": False}
+        add_options(commands.add_parser(name, help=summary, description=summary, **strict))
     return root
+
+
+# The commands
+
+
+def _book(command: Any) -> None:
+    add = command.add_argument
+    add("log", nargs="?", metavar="LOG", help=f"{LOG} (default: demo)")
+    add("--reproduce", action="store_true", help="run every chapter, list what moved")
+    _output(command, "DIR", "the book goes to DIR/html (default: _build)")
+    add("--target", metavar="ACTION", help="the action to predict")
+    _repeats(command)
+    add("--names", metavar="FILE", help="a table of item ids and names")
+    _k(command)
+    _seed(command)
+    _parameters(command, "of the report or, with --reproduce, of the chapters that declare it")
+    _reading(command)
+    _long_studies(command)
+
+
+def _run(command: Any) -> None:
+    chapter = "a chapter's name, such as cold_start, or the path of your own (.py or .ipynb)"
+    command.add_argument("chapter", metavar="CHAPTER", help=chapter)
+    _output(command, "FILE", "a .html or .ipynb file (default: _build/CHAPTER.html)")
+    _parameters(command, "of the chapter")
+    _long_studies(command)
+
+
+def _fetch(command: Any) -> None:
+    command.add_argument("names", nargs="*", metavar="NAME", default=[], help="default: all")
+
+
+def _recommend(command: Any) -> None:
+    add = command.add_argument
+    add("log", metavar="LOG", help=LOG)
+    _output(command, "FILE", "a .csv, .tsv, .parquet or .xlsx file", required=True)
+    _k(command)
+    add("--users", metavar="FILE", help="an id a line (default: everyone)")
+    add("--load", metavar="MODEL", help="use a saved model; LOG is the history")
+    add("--explain", action="store_true", help="add columns that say why each is recommended")
+    add("--names", metavar="FILE", help="add item_name, from this table of ids and names")
+
+    add = command.add_argument_group("asking for sequences or items").add_argument
+    add("--allow", metavar="FILE", help="only these items, an id a line")
+    add("--block", metavar="FILE", help="none of these items")
+    add("--untouched", action="store_true", help="no item of the user's history")
+
+    group = command.add_argument_group("asking for sequences")
+    add, opening = group.add_argument, group.add_mutually_exclusive_group().add_argument
+    opening("--start", action="append", metavar="ITEM", help="begin with it; repeat for several")
+    opening("--continue", action="store_true", dest="resume", help="go on from the last sequence")
+    add("--end", metavar="ITEM", help="end with this item")
+    add("--length", metavar="N", help="so many items, start and end included: 4, or 3-6")
+    add("--no-revisits", action="store_false", dest="revisits", help="no item twice")
+    add("--queries", metavar="FILE", help="a row a query: query_id, user_id, start, end, length")
+    _model(command)
+    _reading(command)
+
+
+def _fit(command: Any) -> None:
+    command.add_argument("log", metavar="LOG", help=LOG)
+    _output(command, "MODEL", "the file to save it in", required=True)
+    _model(command)
+    _reading(command)
+
+
+def _score(command: Any) -> None:
+    add = command.add_argument
+    add("recs", metavar="RECS", help="a file as `seqrec recommend` writes it")
+    add("log", metavar="TRUTH_LOG", help=LOG)
+    _output(command, "FILE", "also write every user's scores, as .csv or .parquet")
+    add("--task", choices=["lists", "items", "next"], help="default: what the file holds")
+    add("--match", choices=["mean", "best", "paper"], help="default: mean")
+    add("--target", metavar="ACTION", help="for single items: the true action")
+    add("--history", metavar="LOG", help="what the items were chosen from; tells repeats apart")
+    _repeats(command)
+    add("-k", type=int, help="the length of a list (default: the longest)")
+    add("--json", action="store_true", dest="as_json", help="print one JSON object")
+    _reading(command)
+
+
+def _study(command: Any) -> None:
+    add = command.add_argument
+    add("log", metavar="LOG", help=LOG)
+    _output(command, "FILE", "a .tex or .md table, or every user's scores as .csv or .parquet")
+    tasks = ["lists", "continue", "next", "trip", "items"]
+    add("--task", choices=tasks, help="default: lists; with --target, items")
+    add(
+        "--models", metavar="A,B", help="names or FILE.py:Class (default: all that can do the task)"
+    )
+    add("--tune", action="store_true", help="choose each model's settings on validation data")
+    add("--sample", type=int, metavar="N", help="test only so many users")
+    add("--metric", metavar="NAME", help="the score that ranks the models")
+    add("--against", metavar="MODEL", help="the model to compare with (default: the leader)")
+    add("--export", metavar="DIR", help="write the task as files for another tool; runs no model")
+    _k(command)
+    _seed(command)
+    _parameters(command, "of the models that have it; every combination of dim=32,64 runs")
+
+    group = command.add_argument_group("items")
+    add = group.add_argument
+    add("--target", metavar="ACTION", help="the action to predict")
+    _repeats(group)
+    add("--cuts", type=int, metavar="N", help="so many rolling cut-offs in place of one")
+    add("--horizon", help="of truth after each rolling cut-off (default: 7D)")
+
+    add = command.add_argument_group("sequences").add_argument
+    add("--configurations", metavar="I,II", help="from I to V (default: II)")
+    add("--match", metavar="A,B", help="of mean, best and paper (default: mean)")
+    add("--strict", action="store_true", help="split at one point in time")
+    fit_on = "the earlier half, as in the paper, or all that is known (the default)"
+    add("--fit-on", choices=["corpus", "known"], help=fit_on)
+    _reading(command)
+    _long_studies(command)
+
+
+# Options that several commands share
 
 
 def _output(command: Any, kind: str, text: str, required: bool = False) -> None:
@@ -110,63 +168,54 @@ def _parameters(command: Any, whose: str) -> None:
     command.add_argument("-p", dest="parameters", action="append", metavar="NAME=VALUE", help=text)
 
 
+def _repeats(command: Any) -> None:
+    text = (
+        "whether the target action may be done on an item again (default: auto, as the log shows)"
+    )
+    command.add_argument("--repeats", choices=["auto", "yes", "no"], help=text)
+
+
 def _model(command: Any) -> None:
     group = command.add_argument_group("the model")
-    group.add_argument("--target", metavar="ACTION", help="rank single items for this action")
-    group.add_argument("--model", metavar="NAME", help="default: consensus; with --target, learned")
+    add = group.add_argument
+    add("--target", metavar="ACTION", help="rank single items for this action")
+    _repeats(group)
+    add("--model", metavar="NAME", help="or FILE.py:Class (default: consensus; for items, learned)")
     match = "what consensus aims at: best (the default) rewards varied lists, mean safe ones"
-    group.add_argument("--match", choices=["mean", "best"], help=match)
-    own = "leave out the sequences that a user already has"
-    group.add_argument("--no-own", action="store_false", dest="own", help=own)
+    add("--match", choices=["mean", "best"], help=match)
+    own = "leave out a user's own sequences, with their slices and near-copies"
+    add("--no-own", action="store_false", dest="own", help=own)
     _seed(group)
     _parameters(group, "of the model")
 
 
 def _reading(command: Any) -> None:
     group = command.add_argument_group("reading the log")
-    group.add_argument("--columns", metavar="OURS=YOURS,...", help="user_id=guest,item_id=room")
-    order = group.add_mutually_exclusive_group()
-    order.add_argument("--dayfirst", action="store_true", help="01/02/2024 is in February")
-    order.add_argument("--monthfirst", action="store_false", dest="dayfirst", help="or in January")
-    group.add_argument("--encoding", help="of a text file that is not UTF-8, such as cp1252")
-    group.add_argument("--time-unit", metavar="UNIT", help="s, ms, us, ns, min, h, D or excel")
-    group.add_argument("--sheet", help="of a workbook: its name, or number from 1")
-    group.add_argument("--gap", help="a longer pause starts a new sequence (default: 8h)")
-    short = "leave out shorter sequences (default: 1)"
-    group.add_argument("--min-length", type=int, metavar="N", help=short)
+    add = group.add_argument
+    add("--columns", metavar="OURS=YOURS,...", help="user_id=guest,item_id=room, or by number")
+    add("--header", action=BooleanOptionalAction, help="whether the first row holds names")
+    add("--quotes", action=BooleanOptionalAction, help="whether quotation marks enclose fields")
+    add("--encoding", help="of a text file that is not UTF-8, such as cp1252")
+    add("--sheet", help="of a workbook: its name, or number from 1")
+    order = group.add_mutually_exclusive_group().add_argument
+    order("--dayfirst", action="store_true", help="01/02/2024 is in February")
+    order("--monthfirst", action="store_false", dest="dayfirst", help="or in January")
+    add("--time-unit", metavar="UNIT", help="s, ms, us, ns, min, h, D or excel")
+    add("--time-format", metavar="FORMAT", help="as for strptime, such as %%y%%m%%d")
+    add("--year", type=int, help="of the first event, where the dates have none")
+    keep = "leave as they are: copies, order, times, bots, repeats, guests (with commas), or all"
+    add("--keep", metavar="WHAT", help=keep)
+    add("--gap", help="a longer pause starts a new sequence (default: 8h)")
+    add("--min-length", type=int, metavar="N", help="leave out shorter sequences (default: 1)")
 
 
-def _studies(command: Any) -> None:
-    group = command.add_argument_group("long studies")
-    group.add_argument("--scheduler", metavar="ADDRESS", help="spread the work over a Dask cluster")
-    group.add_argument("--cache", metavar="DIR", help="keep finished work here, and resume from it")
+def _long_studies(command: Any) -> None:
+    add = command.add_argument_group("long studies").add_argument
+    add("--scheduler", metavar="ADDRESS", help="spread the work over a Dask cluster")
+    add("--cache", metavar="DIR", help="keep finished work here, and resume from it")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command. Returns its exit status; a failure is one line on standard error."""
+    """Run a command, and return its exit status."""
     options = vars(parser().parse_args(argv))
-    # OpenMP's threads spin while they wait, which on a busy machine doubles the time of a fit.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up, as on Ctrl-C
-    try:
-        command = options.pop("command")
-        job = import_module(f"seqrec.jobs.{JOBS.get(command, command)}")  # --help needs none
-        getattr(job, command)(**options)
-    except KeyboardInterrupt:
-        return _fail("interrupted", 130)
-    except MemoryError:
-        return _fail("out of memory: use a smaller log, a smaller k or a simpler model")
-    except SeqrecError as error:
-        return _fail(str(error))
-    except OSError as error:
-        where = error.filename or options.get("output")
-        return _fail(f"{where}: {error.strerror}" if where and error.strerror else str(error))
-    finally:
-        signal.signal(signal.SIGTERM, usual)
-    return 0
-
-
-def _fail(message: str, status: int = 1) -> int:
-    sys.unraisablehook = lambda _: None  # a writer that was left half-way fails again as it closes
-    print("seqrec:", *message.split(), file=sys.stderr)
-    return status
+    return run(options.pop("command"), options)

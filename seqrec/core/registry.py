@@ -47,8 +47,8 @@ def find(family: str, name: str) -> Any:
 def create(family: str, name: str, **offered: Any) -> Any:
     """A model with those of the offered settings that it has.
 
-    >>> create("sequences", "random", seed=3), create("sequences", "popular", seed=3)
-    (Random(seed=3), Popular())
+    >>> create("sequences", "random", seed=3), create("sequences", "repeat", seed=3)
+    (Random(seed=3), Repeat())
     """
     kind = find(family, name)
     has = {each.name for each in kind.setting_fields()}

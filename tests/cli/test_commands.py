@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 
 import pandas as pd
@@ -47,7 +48,8 @@ def test_the_manual_has_every_option(command, capsys):
     with pytest.raises(SystemExit, match="0"):
         parser().parse_args([command, "--help"])
     words = {word.strip("[],:;") for word in capsys.readouterr().out.split()}
-    manual = (Path(__file__).parents[2] / "book" / "commands.md").read_text("utf-8")
+    book = Path(__file__).parents[2] / "book"
+    manual = "".join(page.read_text("utf-8") for page in book.glob("*.md"))
     options = {word for word in words if word.startswith("--")} - {"--output"}
     assert f"seqrec {command}" in manual
     assert not [option for option in options if option not in manual]
@@ -163,8 +165,13 @@ def test_a_study_goes_to_the_scheduler(seqrec_command, log):
         (["--model", "fasttext", "-p", "dim=big"], "whole number"),
         (["--model", "mmf"], "needs --target"),
         (["--model", "fasttext", "--target", "buy"], "takes no --target"),
-        (["--model", "repeat", "--no-own"], "cannot leave out"),
-        (["--model", "repeat", "--untouched"], "needs --target"),
+        (["--model", "repeat", "--no-own"], "--no-own does not apply"),
+        (["--model", "fasttext", "--start", "1"], "--start does not apply"),
+        (["--model", "markov", "--start", "nowhere"], "nowhere"),
+        (["--model", "markov", "--explain"], "gives no reasons"),
+        (["--model", "markov", "--repeats", "yes"], "add --target"),
+        (["--target", "buy", "--end", "1"], "--end does not apply"),
+        (["--model", "mmf", "--target", "buy", "-p", "factors=-1"], "factors must be"),
         (["--model", "mmf", "--target", "bye"], "bye"),
         (["--model", "repeat", "--users", "absent.txt"], "absent.txt"),
         (["--load", "log.csv"], "not a seqrec model"),
@@ -185,3 +192,76 @@ def test_a_failure_is_one_line_and_writes_nothing(seqrec_command, log, options, 
 def test_a_link_to_the_input_is_the_input(seqrec_command, log):
     Path("link").symlink_to(log)
     assert "is an input" in seqrec_command("fit", log, "-o", "link", fails=True)
+
+
+def test_a_command_says_what_it_read(seqrec_command, trails):
+    seqrec_command("fit", trails, "--model", "repeat", "-o", "model")
+    (note,) = seqrec_command.notes
+    assert all(part in note for part in ("4 events", "2 users", "4 items", "2024-01-01"))
+
+
+@pytest.mark.parametrize("name", ["part-1.parquet", "new.parquet", "deeper/new.csv"])
+def test_a_folder_of_parts_is_not_written_into(seqrec_command, trails, name):
+    Path("parts").mkdir()
+    read(trails).to_parquet("parts/part-1.parquet")
+    assert "input" in seqrec_command("recommend", "parts", "-o", f"parts/{name}", fails=True)
+    assert read(trails).equals(pd.read_parquet("parts"))
+
+
+def test_a_name_outside_the_code_page_is_printed(seqrec_command, trails, monkeypatch):
+    console = TextIOWrapper(BytesIO(), "cp1252", write_through=True)
+    monkeypatch.setattr(sys, "stdout", console)
+    seqrec_command("recommend", trails, "--model", "repeat", "-o", "列表.csv")
+    assert b"Wrote" in console.buffer.getvalue() and Path("列表.csv").exists()
+
+
+@pytest.mark.parametrize("model", [["--model", "markov"], ["--model", "own", "--target", "buy"]])
+def test_a_saved_model_refuses_a_log_of_other_items(seqrec_command, log, trails, model):
+    seqrec_command("fit", log, *model, "-o", "model")
+    asked = "recommend", trails, "--load", "model", "-o", "out.csv"
+    assert "knows no item" in seqrec_command(*asked, fails=True)
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_each_option_reaches_the_lists(seqrec_command, log, saved):
+    seqrec_command("fit", log, "--model", "markov", "-o", "model")
+    model = ["--load", "model"] if saved else ["--model", "markov"]
+    Path("closed.txt").write_text("4\n5\n")
+    asked = "--start", 1, "--start", 2, "--end", 3, "--length", "4-5", "--no-revisits"
+    seqrec_command("recommend", log, *model, *asked, "--block", "closed.txt", "-o", "out.csv")
+    trips = seqrec.data.read_recommendations("out.csv")["sequence"]
+    assert len(trips) == 10 * read(log)["user_id"].nunique()
+    for trip in trips:
+        assert (trip[:2], trip[-1]) == (("1", "2"), "3")
+        assert len(set(trip) - {"4", "5"}) == len(trip) in (4, 5)
+
+
+def test_a_file_of_queries_is_answered_but_for_its_bad_rows(seqrec_command, log):
+    Path("asked.csv").write_text('query_id,start,length\na,"[1, 2]",3\nlost,nowhere,\nc,3,2\n')
+    Path("names.csv").write_text("id,name\n1,Tower\n")
+    asked = "--queries", "asked.csv", "--names", "names.csv", "--explain", "-k", 2
+    seqrec_command("recommend", log, *asked, "-o", "out.csv")
+    recs = read("out.csv")
+    assert recs.columns[0] == "query_id" and {"source", "reason"} <= set(recs)
+    assert recs["query_id"].tolist() == ["a"] * 6 + ["c"] * 4
+    assert recs["item_name"][0] == "Tower"
+    assert any("lost" in note and "nowhere" in note for note in seqrec_command.notes)
+
+
+def test_a_saved_model_keeps_no_own(seqrec_command, log):
+    for name in "markov", "tfidf":
+        seqrec_command("recommend", log, "--model", name, "--no-own", "-o", "direct.csv")
+        seqrec_command("fit", log, "--model", name, "--no-own", "-o", "model")
+        seqrec_command("recommend", log, "--load", "model", "-o", "loaded.csv")
+        assert Path("direct.csv").read_bytes() == Path("loaded.csv").read_bytes()
+
+
+def test_a_users_own_model_is_fitted_saved_and_loaded(seqrec_command, log):
+    model = "--model", f"{Path(__file__).parents[1] / 'store' / 'own_models.py'}:Onward"
+    seqrec_command("fit", log, *model, "-p", "match=loose", "-o", "model")
+    command = [sys.executable, "-m", "seqrec", "recommend", log, "--load", "model", "-o", "out.csv"]
+    assert (
+        "--model FILE.py:Onward" in subprocess.run(command, capture_output=True, text=True).stderr
+    )
+    subprocess.run([*command, *model], check=True, capture_output=True)
+    assert "onward" in set(read("out.csv")["source"])
