@@ -45,7 +45,8 @@ def models() -> Iterator[Row]:
 
 
 def _model_names(family: str) -> list[str]:
-    return list(getattr(seqrec, family).MODELS)
+    """All but the transformer, whose chapter times it."""
+    return [name for name in getattr(seqrec, family).MODELS if name != "transformer"]
 
 
 def _sequence_model(name: str, users: int) -> Works:

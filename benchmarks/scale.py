@@ -40,7 +40,7 @@ def _write(path: Path) -> str:
 
 def _configuration_two(path: Path, name: str) -> float:
     sequences = seqrec.sessionize(seqrec.load(path))
-    scores = seqrec.run_study(sequences, {name: seqrec.sequences.MODELS[name]()})
+    scores = seqrec.run_study(sequences, {name: seqrec.sequences.MODELS[name]()}, fit_on="corpus")
     return float(scores["rougeL_f"].mean())
 
 
