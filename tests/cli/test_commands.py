@@ -142,8 +142,8 @@ def test_a_study_runs_every_combination_and_resumes(seqrec_command, log, monkeyp
     study = "study", log, "--models", "random,popular", "-p", "seed=1,2", "--cache", "cache"
     first = seqrec_command(*study, "--configurations", "II,III", "-o", "scores.csv")
     groups = read("scores.csv").groupby(["model", "configuration"])
-    assert {model for model, _ in groups.groups} == {"random seed=1", "random seed=2", "popular"}
-    assert groups.ngroups == 6
+    assert {model for model, _ in groups.groups} == {"random", "popular"}
+    assert groups.ngroups == 4 and groups["seed"].nunique()["random"].tolist() == [2, 2]
     monkeypatch.setattr("seqrec.study.run._fit", None)
     assert seqrec_command(*study, "--configurations", "II,III") == first
 
