@@ -8,23 +8,33 @@ says which actions predict the target, and :func:`ask` which items to ask a user
 from importlib import import_module
 from typing import Any
 
+from seqrec.actions.als import ALS
 from seqrec.actions.asking import ask, replay_questions
-from seqrec.actions.base import ActionModel
+from seqrec.actions.base import ActionModel, ItemScorer
+from seqrec.actions.buy_again import BuyAgain
+from seqrec.actions.conversion import Conversion
+from seqrec.actions.ease import EASE
 from seqrec.actions.effects import action_effects
 from seqrec.actions.hybrid import Hybrid
 from seqrec.actions.learned import Learned
-from seqrec.actions.mmf import ALS, MMF
-from seqrec.actions.rules import OwnItems, PopularItems, Trending
+from seqrec.actions.mmf import MMF
+from seqrec.actions.own import OwnItems
+from seqrec.actions.popular import PopularItems
+from seqrec.actions.trending import Trending
 from seqrec.core import registry
 
 MODELS: dict[str, type[ActionModel]] = registry.models("actions")
 
 __all__ = [
     "ALS",
+    "EASE",
     "MMF",
     "MODELS",
     "ActionModel",
+    "BuyAgain",
+    "Conversion",
     "Hybrid",
+    "ItemScorer",
     "Learned",
     "OwnItems",
     "PopularItems",

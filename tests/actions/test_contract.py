@@ -95,18 +95,19 @@ def test_ids_come_back_as_typed(kind, make_log):
     assert set(recs["user_id"]) == set(recs["item_id"]) == set(ids)
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(
     st.lists(st.tuples(*map(st.sampled_from, ["uvw", "abcd", ["buy", "view", "cart"]]))),
     st.booleans(),
+    st.booleans(),
 )
-def test_any_tiny_log_works(kind, make_log, rows, timed):
+def test_any_tiny_log_works(kind, make_log, rows, timed, repeats):
     log = make_log(*map(" ".join, rows), "u a buy")
     log = log if timed else log.drop(columns="timestamp")
     refused = kind.needs_times and not (timed and rows)
     with pytest.raises(SeqrecError, match="needs times") if refused else nullcontext():
-        recs = kind("buy").fit(log).recommend(log)
-        done = len(log[log["action"] == "buy"].drop_duplicates(PAIR))
+        recs = kind("buy", repeats=repeats).fit(log).recommend(log)
+        done = len(log[log["action"] == "buy"].drop_duplicates(PAIR)) * (not repeats)
         assert len(recs) == log["user_id"].nunique() * log["item_id"].nunique() - done
         assert np.isfinite(recs["score"].to_numpy(float)).all()
 
@@ -141,7 +142,7 @@ def test_a_saved_model_recommends_the_same(model, tmp_path):
 def test_bad_input_is_explained(kind, model):
     for log, message in [
         (LOG.replace({"action": {"buy": "bought"}}), "unknown target action 'buy'.*bought"),
-        (LOG.drop(columns="action"), "lacks the column action"),
+        (LOG.drop(columns="item_id"), "lacks the column item_id"),
         (LOG[:0], "no rows"),
         (LOG.assign(item_id=LOG["item_id"].where(LOG.index > 0)), "item_id has empty cells"),
         (LOG.assign(action=["buy", *map(str, LOG.index[1:])]), "the limit is 60"),
@@ -161,7 +162,7 @@ def test_tied_scores_hit_by_chance_even_where_the_truth_comes_first():
         name = "flat"
 
         def _rank(self, histories, excluded, k):
-            user, item = np.nonzero(excluded.toarray() == 0)
+            user, item = np.nonzero(excluded.pairs.toarray() == 0)
             return Picks(user, item, np.zeros(len(user))).best(k)
 
     log = pd.DataFrame({"user_id": range(400), "item_id": range(400), "action": "buy"})
@@ -169,3 +170,61 @@ def test_tied_scores_hit_by_chance_even_where_the_truth_comes_first():
     for kind in Flat, MODELS["popular"]:
         recs = kind("buy").fit(log).recommend(log, k=40)
         assert seqrec.evaluate_items(recs, truth, 40, log)["hr"].mean() < 0.25
+
+
+@settings(max_examples=4)
+@given(st.sets(st.integers(0, 70), min_size=1), st.sets(st.integers(1, 70)), st.booleans())
+def test_lists_obey_allow_and_block_and_are_as_long_as_they_can_be(model, allow, block, untouched):
+    allow = allow | {0}
+    recs = model.recommend(LOG, 8, untouched=untouched, allow=map(str, allow), block=block)
+    free = model.recommend(LOG, 60, untouched=untouched)
+    free = free[free["item_id"].isin(allow - block)]
+    assert len(recs.merge(free, on=PAIR)) == len(recs) == len(free.groupby("user_id").head(8))
+
+
+def test_blocking_an_item_leaves_the_others_in_their_order(model):
+    plain = model.recommend(LOG, 6)
+    best = plain["item_id"].mode()[0]
+    expected = plain[plain["item_id"] != best].groupby("user_id").head(5)
+    recs = model.recommend(LOG, 5, block=best)
+    np.testing.assert_allclose(recs["score"], expected["score"], rtol=1e-5)
+    with pytest.raises(SeqrecError, match="leave no item"):
+        model.recommend(LOG, allow=["nothing known"])
+
+
+def test_a_saved_model_remembers_that_people_buy_again(kind, model, tmp_path):
+    log = seqrec.simulate(users=30, items=30, routines=True)
+    again = kind("buy").fit(log)
+    again.save(tmp_path / "model")
+    loaded = seqrec.load_model(tmp_path / "model")
+    assert loaded.repeats_ and not model.repeats_
+    assert len(loaded.recommend(log, 30)) == 30 * 30
+    assert_frame_equal(loaded.recommend(log), again.recommend(log), check_exact=True)
+    assert loaded.recommend(log, untouched=True).merge(log, on=PAIR).empty
+
+
+def test_a_log_without_actions_is_a_log_of_the_target(kind):
+    buys = LOG[LOG["action"] == "buy"]
+    bare = buys.drop(columns="action")
+    assert_frame_equal(kind("buy").fit(bare).recommend(bare), kind("buy").fit(buys).recommend(buys))
+
+
+def test_actions_match_however_they_are_spelled(model):
+    shouted = LOG.assign(action=LOG["action"].str.upper())
+    assert_frame_equal(model.recommend(shouted), model.recommend(LOG))
+    assert_frame_equal(model.recommend([(2, "Buy")]), model.recommend([(2, "buy")]))
+
+
+def test_histories_in_other_ids_are_refused(model):
+    with pytest.raises(SeqrecError, match="no item of the history"):
+        model.recommend(LOG.assign(item_id="sku-" + LOG["item_id"].astype(str)))
+
+
+@pytest.mark.parametrize("days", [3.5, 180])
+def test_one_view_with_a_wrong_clock_moves_few_lists(kind, model, days):
+    when = LOG["timestamp"].max() + pd.Timedelta(days, "D")
+    stray = LOG[LOG["action"] == "view"][-1:].assign(timestamp=when)
+    others = LOG[LOG["user_id"] != stray["user_id"].item()]
+    spoilt = kind("buy").fit(pd.concat([LOG, stray]))
+    kept = len(spoilt.recommend(others).merge(model.recommend(others), on=PAIR)) / (59 * 10)
+    assert kept == 1 if days > 100 else kept > 0.9

@@ -8,7 +8,7 @@ import pytest
 from seqrec.actions.activity import MAX_ACTIONS
 
 import seqrec
-from seqrec.actions.mmf import MAX_FACTORS
+from seqrec.actions.als import MAX_FACTORS
 from seqrec.book import chapters
 from seqrec.cli import parser
 from seqrec.core.errors import MAX_K, MAX_LENGTH, MAX_NGRAM

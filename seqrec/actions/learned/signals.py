@@ -1,0 +1,96 @@
+"""What the learned model knows of the items at one moment of a log."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import expit
+
+from seqrec.actions.als import evidence_of
+from seqrec.actions.effects import MainEffects
+from seqrec.actions.factors import Factors
+from seqrec.actions.learned import features, repurchase
+from seqrec.actions.learned.features import Features
+from seqrec.actions.recency import end_of
+from seqrec.core import similarity
+from seqrec.core.interactions import Interactions
+from seqrec.core.pairs import Pairs
+from seqrec.core.parts import stored_as
+
+MAIN_ACTIONS = 4  # the commonest other actions have features of their own
+LEAST_WEIGHT = 0.02  # an action whose effect is not yet clear still shows some interest
+#: The features by which items are charted. The charts take turns to name a candidate.
+CHARTS = ["popularity: target", "trend: all, 16", "trend: all, 64", "trend: all, 256"]
+
+
+@dataclass(eq=False)
+class Scales:
+    """What is set once for a log, so that a feature means the same at every moment of it."""
+
+    weights: np.ndarray  # of each action, as evidence
+    effect: np.ndarray  # of each action on the target's log-odds; the first is the intercept
+    main: list[int]  # the commonest other actions
+    half_lives: np.ndarray | None  # in seconds
+    repeats: bool = False
+
+    @classmethod
+    def of(cls, log: Interactions, repeats: bool) -> "Scales":
+        effects = MainEffects.of(log)
+        weights = effects.weights()
+        weights[weights == 0] = LEAST_WEIGHT
+        uses = (log.pairs.counts[:, 1:] > 0).sum(axis=0)
+        main = np.argsort(-uses, kind="stable")[:MAIN_ACTIONS] + 1
+        half_lives = None if log.time is None else np.ptp(log.time) / features.SPANS
+        return cls(weights, effects.effect, main.tolist(), half_lives, repeats)
+
+    def expected(self, pairs: Pairs) -> np.ndarray:
+        """The chance of the target in each pair, from its other actions alone."""
+        odds = np.full(len(pairs), self.effect[0])
+        for action in range(1, len(self.effect)):
+            odds += self.effect[action] * (pairs.counts[:, action] > 0)
+        return expit(odds)
+
+
+@dataclass(eq=False)
+class Signals:
+    """The features of items and their item-kNN similarities, from a log up to ``end``."""
+
+    scales: Scales
+    end: float
+    items: Features
+    similarities: dict[str, sparse.csr_array] = stored_as("links")
+    charted: np.ndarray = stored_as("leaders")  # all known items, popular and trending ones first
+    #: A file of format 1 has factors, whose score its rankers read. They are no longer fitted:
+    #: they took a third of the time, and added nothing to the similarities on validation data.
+    factors: Factors | None = None
+
+    @classmethod
+    def of(cls, log: Interactions, scales: Scales) -> "Signals":
+        pairs, end = log.pairs, end_of(log)
+        touched = np.ones(len(pairs), bool)
+        similarities = {
+            "touched": similarity.together(pairs, touched, touched, leave_one_out=True),
+            "chosen": similarity.together(pairs, pairs.done, pairs.done),
+        }
+        if len(log.actions) > 1:  # or else it would be "chosen" again
+            similarities["touched then chosen"] = similarity.together(pairs, touched, pairs.done)
+
+        expected = scales.expected(pairs)
+        items = features.of_items(pairs, scales.main, expected, similarities["touched"])
+        if scales.half_lives is not None:
+            similarities["followed"] = similarity.followed(log, evidence_of(pairs, scales.weights))
+            items |= features.of_trends(log, end, scales.half_lives)
+        if scales.repeats:
+            items |= repurchase.of_items(repurchase.Purchases(log, end))
+        items = {name: values.astype(np.float32) for name, values in items.items()}
+
+        charts = np.stack([items[name] for name in CHARTS if name in items], axis=1)
+        charted = pd.unique(np.argsort(-charts, axis=0, kind="stable").ravel())
+        return cls(scales, end, items, similarities, charted[pairs.by_item()[charted] > 0])
+
+    @cached_property
+    def any_similarity(self) -> sparse.csr_array:
+        """The sum of the similarities."""
+        return sum(self.similarities.values())
