@@ -5,6 +5,7 @@ import json
 import os
 import platform
 import re
+import sys
 from collections.abc import Callable, Iterator
 from datetime import date
 from functools import partial
@@ -13,6 +14,7 @@ from typing import Any
 
 from benchmarks import growth, scale, targets
 from benchmarks.measure import Row
+from benchmarks.peers import command as peers
 from seqrec.core.errors import SeqrecError
 from seqrec.core.files import replacing
 
@@ -74,7 +76,11 @@ def filled(page: str, results: dict[str, Any]) -> str:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments[:1] == ["peers"]:
+        return peers.main(arguments[1:], machine())
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.epilog = "`python -m benchmarks peers` compares our models with another library's."
     choices = ", ".join([*GROUPS, *PARTS])
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{choices} (default: main)")
     parser.add_argument("--no-save", action="store_true", help="only print the figures")
