@@ -13,13 +13,13 @@ from seqrec.core.settings import pairs, typed
 from seqrec.jobs.options import CUTTING, READING, check_output, defaults_of, listed, only, refuse
 from seqrec.jobs.score import SCORE_FILES, write_scores
 from seqrec.study import export_task, leaderboard, run_study, write_table
-from seqrec.study.entrants import default_names
+from seqrec.study.entrants import labelled, usual_models
 from seqrec.study.paste import STYLES
 from seqrec.study.run import new_task
 from seqrec.study.tables import main_metric
 from seqrec.study.tasks import Task
 
-SPLITTING = "task", "target", "repeats", "cuts", "horizon", "strict", "sample", "seed"
+SPLITTING = "task", "target", "repeats", "cuts", "horizon", "folds", "strict", "sample", "seed"
 RUNNING = "k", "fit_on", "cache", "tune"
 #: The scores that a leaderboard shows beside the one that ranks it, where the task has them.
 SHOWN = "f1", "pairs_f1", "hr", "mrr", "ndcg", "map", "recall"
@@ -38,8 +38,10 @@ def study(log: str, output: Path | None = None, **options: Any) -> None:
         check_output(output, [log])
         check_choice("suffix of -o", output.suffix, [*SCORE_FILES, *STYLES])
 
-    names = listed(options["models"]) if "models" in options else default_names(task)
+    names = listed(options["models"]) if "models" in options else usual_models(task.family)
     models, seeds = _grid(task, names, pairs(options.get("parameters", ())))
+    if "against" in options:
+        check_choice("model", options["against"], models)
     scores = run_study(
         _source(log, task, options),
         models,
@@ -47,7 +49,7 @@ def study(log: str, output: Path | None = None, **options: Any) -> None:
         matches=listed(options.get("match", "mean")),
         client=options.get("scheduler"),
         seeds=seeds,
-        optional=() if "models" in options else models,
+        optional="models" not in options,
         **only([*SPLITTING, *RUNNING], options),
     )
     if output and output.suffix in SCORE_FILES:
@@ -78,7 +80,10 @@ def _grid(
     task: Task, names: list[str], given: dict[str, str]
 ) -> tuple[dict[str, Any], list[int] | None]:
     """Each model with every combination of the values that it has settings for; and the seeds."""
-    kinds = {name: registry.find(task.family, name) for name in names}
+    kinds = {
+        label: registry.find(task.family, name)
+        for label, name in labelled(names, task.family).items()
+    }
     typed(given, {setting: "" for kind in kinds.values() for setting in defaults_of(kind)})
     seeds = typed(only(["seed"], given), {"seed": [0]}).get("seed")
     models = {}
@@ -88,15 +93,9 @@ def _grid(
         axes = only([setting for setting in defaults if setting != "seed"], given)
         for values in product(*map(listed, axes.values())):
             point = dict(zip(axes, values, strict=True))
-            label = " ".join([_short(name, kinds), *map("=".join, point.items())])
+            label = " ".join([name, *map("=".join, point.items())])
             models[label] = kind(**target | typed(point, defaults))
     return models, seeds
-
-
-def _short(name: str, kinds: dict[str, Any]) -> str:
-    """``FILE.py:Class`` goes by its class's ``name``, unless another model has that too."""
-    own = vars(kinds[name]).get("name", name)
-    return own if [kind.name for kind in kinds.values()].count(own) == 1 else name
 
 
 def _board(scores: pd.DataFrame, options: dict[str, Any]) -> pd.DataFrame:

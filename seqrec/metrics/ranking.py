@@ -83,7 +83,7 @@ def evaluate_items(
             done = np.isin(true, past[_is_action(history, target)])
             parts |= {"_new": ~done, "_repeat": done}
 
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     for suffix, part in parts.items():
         scores = _scores(true[part] // len(items), rank[part], len(lists.users), k)
         columns |= {metric + suffix: scores[metric] for metric in metrics}

@@ -3,6 +3,7 @@
 from seqrec.study.boards import Lead, lead, leaderboard
 from seqrec.study.comparison import Comparison, compare_actions
 from seqrec.study.controls import growing_histories, shuffled
+from seqrec.study.entrants import usual_models
 from seqrec.study.export import export_task
 from seqrec.study.paste import write_table
 from seqrec.study.run import run_study
@@ -22,5 +23,6 @@ __all__ = [
     "run_study",
     "shuffled",
     "summarize_study",
+    "usual_models",
     "write_table",
 ]

@@ -28,7 +28,7 @@ from seqrec.core.model import Model
 
 _PACKAGE = Path(__file__).parents[1]
 _LAYERS = "core", "data", "metrics", "sequences", "actions", "study"
-_INSTALLED = [_PACKAGE, sysconfig.get_path("stdlib"), *site.getsitepackages()]
+_INSTALLED = [str(_PACKAGE), sysconfig.get_path("stdlib"), *site.getsitepackages()]
 
 #: Our source as it was at import, which is the code that runs even if a file changes later.
 SOURCE = sha256(
@@ -164,7 +164,7 @@ def _is_generated(name: str, member: Any) -> bool:
 
 def _is_installed(file: str | None) -> bool:
     path = Path(file or "")
-    return str(path).startswith("<frozen") or any(map(path.is_relative_to, _INSTALLED))
+    return str(path).startswith("<frozen") or any(path.is_relative_to(each) for each in _INSTALLED)
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:

@@ -12,7 +12,7 @@ from seqrec.core.errors import SeqrecError, check_choice
 from seqrec.data.splits import Holdout, has_times
 from seqrec.metrics import compare, summarize
 from seqrec.study.conduct import Study
-from seqrec.study.entrants import default_names, entrants
+from seqrec.study.entrants import entrants, usual_models
 from seqrec.study.run import new_task
 from seqrec.study.tables import LABELS, by_model
 from seqrec.study.trials import held_out
@@ -107,7 +107,7 @@ def compare_actions(
     options = {"k": k, "seed": seed, "cuts": cuts, "horizon": horizon, "repeats": repeats}
     task, holdouts = held_out(new_task("items", target, untouched=True, **options), source)
     baselines = [*BASELINES, *["buy_again"] * holdouts[0].repeats]
-    names = [] if isinstance(models, Mapping) else models or default_names(task)
+    names = [] if isinstance(models, Mapping) else models or usual_models("actions")
     given = {name: name for name in [*baselines, *names]}
     chosen = {}
     for label, model in (given | dict(models) if isinstance(models, Mapping) else given).items():

@@ -15,27 +15,50 @@ Models = Mapping[Any, Any] | Iterable[str] | str | None
 logger = logging.getLogger("seqrec")
 
 
-def default_names(task: Task) -> list[str]:
-    """Every model that obeys the task's options.
+def usual_models(family: str) -> list[str]:
+    """The names that a study of ``"sequences"`` or ``"actions"`` runs by default.
 
-    One behind an optional extra runs only if it is named, so that all installs run the same study.
+    A model behind an optional extra runs only if it is named, so all installs run the same study.
     """
-    kinds = registry.models(task.family)
-    usual = {name: kind for name, kind in kinds.items() if "available" not in vars(kind)}
-    if unable := [name for name, kind in usual.items() if _lacks(kind, task)]:
-        logger.info("Left out, as they cannot do the %s task: %s", task.name, ", ".join(unable))
-    return [name for name in usual if name not in unable]
+    return [name for name, kind in registry.models(family).items() if "available" not in vars(kind)]
 
 
-def entrants(models: Models, task: Task) -> dict[Any, Model]:
-    """Each label with a model that is ready for the task. The given models stay as they are."""
+def labelled(names: Iterable[Any], family: str) -> dict[Any, Any]:
+    """Names or models by label. ``FILE.py:Class`` goes by its class's ``name``, if that is free."""
+    found: dict[Any, Any] = {}
+    for each in dict.fromkeys(names):
+        label = getattr(each, "name", each)
+        if isinstance(each, str) and ":" in each:
+            own = vars(registry.own_class(each)).get("name", each.rpartition(":")[2])
+            label = each if own in found or own in registry.models(family) else own
+        if label in found:
+            raise SeqrecError(f"two models are called {label}: give a dict of labels and models")
+        found[label] = each
+    return found
+
+
+def entrants(models: Models, task: Task, optional: bool = False) -> dict[Any, Model]:
+    """Each label with a model that is ready for the task. The given models stay as they are.
+
+    One that cannot do the task is refused or, if the models are ``optional``, left out.
+    """
     if models is None:
-        models = default_names(task)
+        models = usual_models(task.family)
     if isinstance(models, str | Model):
         models = [models]
     if not isinstance(models, Mapping):
-        models = {getattr(each, "name", each): each for each in models}
-    found = {label: _entrant(model, task) for label, model in models.items()}
+        models = labelled(models, task.family)
+    found, unable = {}, []
+    for label, given in models.items():
+        kind = _kind(given, task)
+        if not (obstacle := _obstacle(kind, task)):
+            found[label] = _ready(given, task)
+        elif optional:
+            unable.append(str(label))
+        else:
+            raise SeqrecError(f"the model {label} cannot do the {task.name} task: {obstacle}")
+    if unable:
+        logger.info("Left out, as they cannot do the %s task: %s", task.name, ", ".join(unable))
     if not found:
         raise _not_models(task)
     return found
@@ -51,28 +74,36 @@ def changed(model: Any, **settings: Any) -> Any:
     return other
 
 
-def _entrant(model: Any, task: Task) -> Model:
+def _kind(model: Any, task: Task) -> Any:
+    """The class of a model or of a name, in the task's family if that has the name."""
+    if isinstance(model, Model):
+        return type(model)
+    if not isinstance(model, str):
+        raise _not_models(task)
+    if ":" in model:
+        return registry.own_class(model)
+    families = (
+        name for name in [task.family, *registry.FAMILIES] if model in registry.models(name)
+    )
+    return registry.find(next(families, task.family), model)
+
+
+def _obstacle(kind: Any, task: Task) -> str:
+    if kind.family != task.family:
+        return "name the target action" if kind.family == "actions" else "give no target"
+    if lacking := sorted(task.needs - getattr(kind, "options", frozenset())):
+        return f"it takes no {' or '.join(lacking)}; leave it out, or use the lists task"
+    return ""
+
+
+def _ready(model: Any, task: Task) -> Model:
     if isinstance(model, str):
         model = registry.create(task.family, model, target=task.target)
-    if not isinstance(model, Model):
-        raise _not_models(task)
-    if model.family != task.family:
-        remedy = "name the target action" if model.family == "actions" else "give no target"
-        raise SeqrecError(f"the model {model.name} cannot do the {task.name} task: {remedy}")
-    if lacking := _lacks(model, task):
-        raise SeqrecError(
-            f"the model {model.name} takes no {' or '.join(lacking)}, which the {task.name} task "
-            "needs: leave it out, or use the lists task"
-        )
-    if task.family == "actions":
-        # What the hold-out counts as truth is what a model may offer, unless it was told otherwise.
-        told = getattr(model, "repeats", "auto")
-        return changed(model, target=task.target, repeats=task.repeats if told == "auto" else told)
-    return model
-
-
-def _lacks(model: Any, task: Task) -> list[str]:
-    return sorted(task.needs - getattr(model, "options", frozenset()))
+    if task.family == "sequences":
+        return model
+    # What the hold-out counts as truth is what a model may offer, unless it was told otherwise.
+    told = getattr(model, "repeats", "auto")
+    return changed(model, target=task.target, repeats=task.repeats if told == "auto" else told)
 
 
 def _not_models(task: Task) -> SeqrecError:

@@ -33,6 +33,7 @@ def run_study(
     repeats: str | bool = "auto",
     cuts: int | None = None,
     horizon: str = "7D",
+    folds: int = 10,
     seeds: int | Iterable[int] | None = None,
     tune: bool = False,
     sample: int | None = None,
@@ -41,7 +42,7 @@ def run_study(
     variants: str | int | Iterable[str | int] = VARIANTS,
     with_lists: bool = False,
     shard_size: int = 10_000,
-    optional: Iterable[Any] = (),
+    optional: bool = False,
 ) -> Any:
     """Hide a part of the data, then fit and score every model on it.
 
@@ -81,6 +82,8 @@ def run_study(
         item counts, as in :func:`seqrec.data.cut_at`.
     cuts, horizon
         For ``items`` on a log with times: as in :func:`seqrec.data.rolling_cuts`.
+    folds
+        For ``trip``: into how many parts the trips are divided, each held out once.
     seeds
         The seeds, or how many, with which to run each model that has one.
     tune
@@ -96,7 +99,8 @@ def run_study(
     shard_size
         How many users one piece of work serves.
     optional
-        The labels of models to leave out, with a message, if they refuse the data.
+        Leave out, with a message, a model that cannot do the task or refuses the data, as is done
+        when no models are given.
 
     Returns
     -------
@@ -134,16 +138,18 @@ def run_study(
         repeats=repeats,
         cuts=cuts,
         horizon=horizon,
+        folds=folds,
     )
     _check_applies(asked, configurations, matches)
     runner = Runner(client, Cache(cache), shard_size)
     settled, trials = prepare(asked, sequences, configurations)
-    field = entrants(models, settled)
+    optional = optional or models is None
+    field = entrants(models, settled, optional)
     outcome = Study(
         settled,
         trials,
         field,
-        optional=list(field if models is None else optional),
+        optional=list(field) if optional else (),
         matches=matches,
         seeds=_seeds(seeds),
         tune=bool(tune),
@@ -179,6 +185,7 @@ def _check_applies(task: Task, configurations: tuple[str, ...], matches: tuple[s
         "match": matches != ("mean",) and "match" not in task.keys,
         "newcomers": task.newcomers != "popular" and task.name != "lists",
         "repeats": task.repeats != "auto" and not by_actions,
+        "folds": task.folds != Task.folds and task.name != "trip",
         "cuts": task.cuts is not None and not by_actions,
     }
     for option in filter(ignored.get, ignored):

@@ -13,7 +13,7 @@ from seqrec.data import splits
 from seqrec.metrics.answers import after_start
 from seqrec.metrics.overlap import VARIANTS
 
-VALIDATION_FOLDS = 3  # every training trip is asked once, and two thirds are left to learn from
+VALIDATION_PARTS = 3  # a third of the training trips is asked, and the rest is learned from
 VALIDATION_CUTS = 4  # enough to even out one odd week
 
 
@@ -54,6 +54,7 @@ class Task:
     repeats: str | bool = "auto"
     cuts: int | None = None
     horizon: str = "7D"
+    folds: int = 10
     untouched: bool = False
 
     def trials(self, source: Any, configurations: Sequence[str]) -> list[Trial]:
@@ -165,10 +166,10 @@ class Trip(Task):
     metric = "f1"
 
     def trials(self, source: Any, configurations: Sequence[str]) -> list[Trial]:
-        return self._trials(splits.trip_folds(source, seed=self.seed))
+        return self._trials(splits.trip_folds(source, self.folds, self.seed))
 
     def validation(self, trial: Trial) -> list[Trial]:
-        return self._trials(splits.trip_folds(trial.known, VALIDATION_FOLDS, self.seed))
+        return self._trials(splits.trip_folds(trial.known, VALIDATION_PARTS, self.seed)[:1])
 
     def answer(self, model: Any, shard: Trial) -> pd.DataFrame:
         # Where no known trip comes back to a place, a model is not asked for one that does.

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from seqrec import data
+from seqrec.actions.coding import training_log
 from seqrec.core.errors import SeqrecError
 from seqrec.core.ids import encode
 from seqrec.data import splits
@@ -39,10 +40,22 @@ def held_out(task: Task, source: Any) -> tuple[Task, list[splits.Holdout]]:
         target = load_actions(found[0].train, task.target or None)[1]
     else:
         log, target = load_actions(source, task.target or None)
+        log = training_log(log, target)
         found = _published(source, log, target, task.repeats) or splits.holdouts(
             log, target, task.seed, task.cuts, task.horizon, task.repeats
         )
+    _report(found, target)
     return replace(task, target=target, repeats=found[0].repeats), found
+
+
+def _report(found: list[splits.Holdout], target: str) -> None:
+    held = found[0]
+    notes = ["repeats count" if held.repeats else "repeats do not count"]
+    if not splits.has_times(held.train) and not splits.is_target(held.train, target).all():
+        notes.append("without times, a user's other actions on a hidden item stay in training")
+    targets = sum(len(each.truth) for each in found)
+    message = "Hid %d of the %r actions (%s); %s"
+    logger.info(message, targets, target, held.protocol, "; ".join(notes))
 
 
 def _published(

@@ -71,7 +71,7 @@ def test_a_default_that_cannot_do_the_task_is_left_out_and_a_named_one_refused(
     with pytest.raises(SeqrecError, match="time"):
         run_study(flat, ["own", "trending"], target="buy")
     with caplog.at_level(logging.INFO, "seqrec"):
-        scores = run_study(flat, ["own", "trending"], target="buy", optional=["trending"])
+        scores = run_study(flat, ["own", "trending"], target="buy", optional=True)
         monkeypatch.setattr(entrants.registry, "models", lambda family: kinds)
         asked = run_study(seqrec.sessionize(log), task="next", sample=5)
     assert set(scores["model"]) == {"own"} and "Left out trending" in caplog.text

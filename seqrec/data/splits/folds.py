@@ -42,6 +42,8 @@ def item_folds(
     targets = np.flatnonzero(is_target)
     if time is not None:
         targets = targets[np.argsort(time[targets], kind="stable")]
+    else:  # so that the order of the rows cannot reach the draw
+        targets = targets[np.argsort(pair[targets], kind="stable")]
     if not repeats:
         targets = targets[np.unique(pair[targets], return_index=True)[1]]
 
