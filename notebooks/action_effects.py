@@ -28,6 +28,7 @@ from seqrec.book import page
 from seqrec.book.page import listing, on_each, phrase, say, strongest, table, versus
 from seqrec.papers import gurbanov_ricci as paper
 from seqrec.plots import actions as draw
+from seqrec.study import by_model
 
 # %% [markdown]
 # ## First, a log whose answer we know
@@ -178,28 +179,29 @@ table(pd.DataFrame({"story": stories, "evidence": evidence}), "Above zero is for
 
 # %%
 EQUAL = "mmf with equal weights"
-results = {}
+RULES = {rule: rule for rule in ["popular", "trending", "own", "conversion"]}
+test = {"k": k, "cuts": cuts, "seed": seed, "repeats": "no"}
+scores = {}
 for name, source in ({"demo": "demo"} | sources).items():
     log, goal = logs.get(name, (demo, "buy"))
-    equal = seqrec.MMF(goal, weights=dict.fromkeys(log["action"].unique(), 1), seed=seed)
-    results[name] = actions.compare_actions(
-        source, goal, {"mmf": "mmf", EQUAL: equal}, k, seed, cuts
-    )
+    equal = dict.fromkeys(log["action"].unique(), 1)
+    models = {"mmf": seqrec.MMF(goal, seed=seed), EQUAL: seqrec.MMF(goal, weights=equal, seed=seed)}
+    study = seqrec.run_study(source, models | RULES, target=goal, **test, optional=RULES)
+    scores[name] = by_model(study)
 
 # %% tags=["hide-input"]
-boards = pd.concat({name: each.board("ndcg") for name, each in results.items()}, names=["data"])
-alt = "NDCG with learned weights, with equal weights and for the plain rivals, on each log."
+boards = pd.concat({name: seqrec.compare(scores[name], "ndcg") for name in scores}, names=["data"])
+alt = "NDCG with learned weights, with equal weights and for the plain rules, on each log."
 plots.dots(boards, panel="data", xlabel=f"NDCG at {k}", alt=alt)
 
 # %% tags=["remove-input"]
-scores = {name: each.scores for name, each in results.items()}
 against_equal, against_rules = {}, {}
 for name, each in scores.items():
     duel = versus(each, "mmf", EQUAL, "ndcg")
     against_equal[name] = phrase(
         "learning the weights {it.verb} equal ones ({it.evidence})", it=duel
     )
-    rule = strongest(each, "ndcg", without=["mmf", "als", EQUAL])
+    rule = strongest(each, "ndcg", without=["mmf", EQUAL])
     against_rules[name] = versus(each, "mmf", rule, "ndcg")
     page.record(**{f"{name}_mmf_ndcg": duel.score})
 say(

@@ -32,6 +32,7 @@ from seqrec.book import page
 from seqrec.book.page import listing, phrase, say, strongest, table, versus
 from seqrec.papers import gurbanov_ricci as paper
 from seqrec.plots import actions as draw
+from seqrec.study import by_model
 
 # %% [markdown]
 # ## What counting forgets
@@ -139,17 +140,19 @@ say(
 
 # %%
 models = {
-    "mmf": "mmf",
+    "mmf": seqrec.MMF(goal, seed=seed),
     "mining without links": replace(hybrid, across_items=False, factorize=False),
     "hybrid without links": replace(hybrid, across_items=False),
     "mining with links": replace(hybrid, factorize=False),
     "hybrid with links": hybrid,
 }
-result = actions.compare_actions(log, goal, models, k, seed, cuts)
+rules = {rule: rule for rule in ["popular", "trending", "own", "conversion"]}
+test = {"k": k, "cuts": cuts, "seed": seed, "repeats": "no"}
+scores = by_model(seqrec.run_study(log, models | rules, target=goal, **test))
 
 # %% tags=["hide-input"]
-alt = "The hit rate of mining alone, factorization alone, both, and the plain rivals."
-plots.dots(result.board("hr"), xlabel=f"hit rate at {k}", alt=alt)
+alt = "The hit rate of mining alone, factorization alone, both, and the plain rules."
+plots.dots(seqrec.compare(scores, "hr"), xlabel=f"hit rate at {k}", alt=alt)
 
 # %% [markdown]
 # A half *does work* if the hybrid surely scores less without it: the whole 95% interval of what it
@@ -164,8 +167,8 @@ ANSWERS = {
 }
 gains, answers = {}, {}
 for links in "without links", "with links":
-    mining = versus(result.scores, f"hybrid {links}", "mmf", "hr")
-    factors = versus(result.scores, f"hybrid {links}", f"mining {links}", "hr")
+    mining = versus(scores, f"hybrid {links}", "mmf", "hr")
+    factors = versus(scores, f"hybrid {links}", f"mining {links}", "hr")
     gains[links] = {"mining adds": mining.difference, "the factors add": factors.difference}
     answers[links] = ANSWERS[mining.wins, factors.wins]
 table(pd.DataFrame(gains).T, "What each half adds to the hit rate of the other, with intervals.")
@@ -177,9 +180,9 @@ which_half = phrase(
     plain=answers["without links"],
     linked=answers["with links"],
 )
-links_help = versus(result.scores, "hybrid with links", "hybrid without links", "hr")
-rule = strongest(result.scores, "hr", without=[*models, "als"])
-against_rule = versus(result.scores, "hybrid with links", rule, "hr")
+links_help = versus(scores, "hybrid with links", "hybrid without links", "hr")
+rule = strongest(scores, "hr", without=models)
+against_rule = versus(scores, "hybrid with links", rule, "hr")
 say(
     """{which_half} The test has {users}, so a small gain would go unseen.
 
@@ -190,7 +193,7 @@ say(
     links_help=links_help,
     against_rule=against_rule,
 )
-page.record(hybrid_hr=links_help.score, mining_hr=result.scores["mining with links"]["hr"].mean())
+page.record(hybrid_hr=links_help.score, mining_hr=scores["mining with links"]["hr"].mean())
 
 # %% [markdown]
 # The halves have different jobs. Mining without links can only remind users of items that they have
@@ -198,8 +201,9 @@ page.record(hybrid_hr=links_help.score, mining_hr=result.scores["mining with lin
 # factors are the two ways to reach further.
 
 # %%
-hits = result.table().loc[[*models, rule], ["hr", "low", "high", "hr_seen", "hr_unseen"]]
-table(hits, "Where each model finds its hits. In brackets, the 95% interval.")
+shown = ["hr", "hr_seen", "hr_unseen"]
+hits = pd.DataFrame({model: scores[model][shown].mean() for model in [*models, rule]})
+table(hits.T.rename_axis("model"), "Where each model finds its hits.")
 
 # %% [markdown]
 # ## The paper says / we measure
@@ -229,7 +233,6 @@ page.findings(
 # %% tags=["hide-cell"]
 # Solution
 seen, unseen = (
-    versus(result.scores, "mining without links", "mmf", metric)
-    for metric in ("hr_seen", "hr_unseen")
+    versus(scores, "mining without links", "mmf", metric) for metric in ("hr_seen", "hr_unseen")
 )
 say("On seen items, {seen}. On unseen ones, {unseen}.", seen=seen, unseen=unseen)

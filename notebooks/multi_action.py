@@ -32,6 +32,7 @@ from seqrec.book import page
 from seqrec.book.page import listing, on_each, phrase, say, strongest, table, versus
 from seqrec.papers import gurbanov_ricci as paper
 from seqrec.plots import actions as draw
+from seqrec.study import by_model
 
 # %% [markdown]
 # ## What a log of actions looks like
@@ -186,6 +187,7 @@ draw.preferences({"target only": als.preferences(log), "all actions": mmf.prefer
 # We hide some target actions, and give each user a list of `k` out of all items. The **hit rate**
 # is the share of lists that hold one of the user's hidden items. One model *beats* another if the
 # 95% interval of their difference, on the same users, lies above zero. They *tie* if it holds zero.
+# As in the paper, an item whose target is done is not offered again, so repeats do not count.
 #
 # How we hide matters. A target often comes within minutes of a view, so hiding the one and keeping
 # the other would give the answer away. We therefore cut a log in time, at several dates, and
@@ -194,14 +196,16 @@ draw.preferences({"target only": als.preferences(log), "all actions": mmf.prefer
 # away, but it is the test that published results use.
 
 # %%
+test = {"k": k, "cuts": cuts, "seed": seed, "repeats": "no"}
 results = {}
 for name, source in sources.items():
     _, its_goal = actions.load_actions(source, target)
     models = {
         "als": seqrec.ALS(its_goal, factors=factors, seed=seed),
         "mmf": seqrec.MMF(its_goal, factors=factors, seed=seed),
+        "conversion": "conversion",
     }
-    results[name] = actions.compare_actions(source, its_goal, models, k, seed, cuts)
+    results[name] = actions.compare_actions(source, its_goal, models, **test)
 boards = pd.concat({name: each.table() for name, each in results.items()}, names=["data"])
 
 # %% tags=["hide-input"]
@@ -222,8 +226,10 @@ say(
 
     The others are plain rules. The *popular list* holds the commonest targets, and the *trending
     list*, which needs times, the items most active in the last three days. The *own-items rule*
-    offers what the user has already touched. Set the model against the strongest rule:
-    {against_rules}""",
+    offers what the user has already touched, and the *conversion rule* sorts those items by how
+    often such actions on them end in the target.
+
+    Is the model better than the strongest rule? {against_rules}""",
     against_als=against_als,
     against_rules=against_rules,
 )
@@ -290,8 +296,8 @@ strict = seqrec.MMF(
     seed=seed,
 )
 models = {"the strict version": strict}
-trial = actions.compare_actions(sources[example], goal, models, k, seed, cuts)
-duel = versus(trial.scores | results[example].scores, "the strict version", "als", "hr")
+trial = by_model(seqrec.run_study(sources[example], models, target=goal, **test))
+duel = versus(trial | results[example].scores, "the strict version", "als", "hr")
 say("On {data:name}, {duel}.", data=example, duel=duel)
 
 # %% [markdown]
@@ -302,6 +308,7 @@ say("On {data:name}, {duel}.", data=example, duel=duel)
 # Solution
 commonest = events.drop(goal).index[0]
 doubter = seqrec.MMF(goal, weights={commonest: -0.5}, factors=factors, seed=seed)
-trial = actions.compare_actions(sources[example], goal, {"this version": doubter}, k, seed, cuts)
-duel = versus(trial.scores | results[example].scores, "this version", "mmf", "hr")
+models = {"this version": doubter}
+trial = by_model(seqrec.run_study(sources[example], models, target=goal, **test))
+duel = versus(trial | results[example].scores, "this version", "mmf", "hr")
 say("With {action:code} as evidence against, {duel}.", action=commonest, duel=duel)

@@ -10,7 +10,7 @@ _MODELS = {
     "buy_again": "the buy-again rule",
     "consensus": "the consensus model",
     "conversion": "the conversion rule",
-    "cover": "the covering list",
+    "cover": "the covering rule",
     "ease": "EASE",
     "endings": "the endings rule",
     "fasttext": "FastText",

@@ -20,7 +20,7 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_output
 from tqdm import tqdm
 
-from seqrec.book import chapters
+from seqrec.book import chapters, notes
 from seqrec.book.chapters import INJECTED, Chapter
 from seqrec.core.errors import SeqrecError
 
@@ -45,9 +45,10 @@ def execute(plan: Mapping[Chapter, dict[str, Any]]) -> dict[Chapter, Run]:
     logging.getLogger("papermill").setLevel(logging.CRITICAL)  # failures come back as exceptions
     cells = sum(len(chapters.source(name).cells) + bool(plan[name]) for name in plan)
     bar = tqdm(desc="running", total=cells, unit="cell", disable=None, leave=False)
+    heard: set[str] = set()
     with bar, ThreadPoolExecutor(workers) as pool:
         try:
-            runs = {name: pool.submit(_run, name, plan[name], kernels, bar) for name in plan}
+            runs = {name: pool.submit(_run, name, plan[name], kernels, bar, heard) for name in plan}
             for done in as_completed(runs.values()):
                 done.result()
         finally:
@@ -82,7 +83,9 @@ class _Kernels:
             process.kill()
 
 
-def _run(name: Chapter, parameters: dict[str, Any], kernels: _Kernels, bar: tqdm) -> Run:
+def _run(
+    name: Chapter, parameters: dict[str, Any], kernels: _Kernels, bar: tqdm, heard: set[str]
+) -> Run:
     source, start = chapters.source(name), perf_counter()
     try:
         with closing(ensure_event_loop()):  # papermill would leave this thread's loop open
@@ -92,6 +95,8 @@ def _run(name: Chapter, parameters: dict[str, Any], kernels: _Kernels, bar: tqdm
                 parameters,
                 progress_bar=False,
                 on_cell_start=lambda **_: bar.update(),
+                on_cell_executed=lambda cell, **_: notes.receive(cell, heard),
+                extra_arguments=[notes.KERNEL_OPTION] if "dataset" in parameters else [],
                 kernel_manager_class=kernels.manager,
             )
     except papermill.PapermillExecutionError as error:

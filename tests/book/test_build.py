@@ -26,10 +26,15 @@ OWN_CHAPTER = """# %% [markdown]
 rate = 0.5
 k = 10
 derived = k * 2
+dataset = "demo"
 
 # %%
 from neighbour import WORD
 
+import seqrec
+
+if dataset != "demo":
+    seqrec.load(dataset), seqrec.load(dataset)
 print(WORD, k, rate)
 """
 
@@ -112,10 +117,14 @@ def test_a_users_own_chapter_runs_as_a_script_and_again_as_a_notebook(seqrec_com
     Path("mine").mkdir()
     Path("mine/rouge.py").write_text(OWN_CHAPTER)  # it has the name of one of ours
     Path("mine/neighbour.py").write_text("WORD = 'mine'")
-    seqrec_command("run", "mine/rouge.py", "-p", "rate=1e-3", "-p", "k=3", "-o", "mine/new.ipynb")
+    Path("log.csv").write_text("user_id,item_id\nann,tea\n")
+    given = ["-p", "rate=1e-3", "-p", "k=3", "-p", "dataset=log.csv"]
+    seqrec_command("run", "mine/rouge.py", *given, "-o", "mine/new.ipynb")
+    (note,) = seqrec_command.notes
+    assert note.startswith("seqrec: Read log.csv")
     notebook = nbformat.read("mine/new.ipynb", 4)
-    assert notebook.metadata.papermill.parameters == {"rate": 0.001, "k": 3}
-    assert notebook.cells[-1].outputs[-1].text == "mine 3 0.001\n"
+    assert notebook.metadata.papermill.parameters == {"rate": 0.001, "k": 3, "dataset": "log.csv"}
+    assert [output.text for output in notebook.cells[-1].outputs] == ["mine 3 0.001\n"]
 
     assert "input" in seqrec_command("run", "mine/new.ipynb", "-o", "mine/new.ipynb", fails=True)
     seqrec_command("run", "mine/new.ipynb")
