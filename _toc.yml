@@ -19,7 +19,9 @@ parts:
   - caption: Beyond the papers
     chapters:
       - file: notebooks/consensus
+      - file: notebooks/trips
       - file: notebooks/learned
+      - file: notebooks/contest
   - caption: Your data
     chapters:
       - file: notebooks/your_data
@@ -29,6 +31,8 @@ parts:
       - file: book/rerun
       - file: book/logs
       - file: book/commands
+      - file: book/queries
+      - file: book/studies
       - file: book/own_model
       - file: book/saved_models
       - file: book/speed

@@ -186,7 +186,7 @@ for name, source in ({"demo": "demo"} | sources).items():
     log, goal = logs.get(name, (demo, "buy"))
     equal = dict.fromkeys(log["action"].unique(), 1)
     models = {"mmf": seqrec.MMF(goal, seed=seed), EQUAL: seqrec.MMF(goal, weights=equal, seed=seed)}
-    study = seqrec.run_study(source, models | RULES, target=goal, **test, optional=RULES)
+    study = seqrec.run_study(source, models | RULES, target=goal, **test, optional=True)
     scores[name] = by_model(study)
 
 # %% tags=["hide-input"]
