@@ -45,6 +45,8 @@ class SequenceModel(Model):
     corpus_: Interactions = learned("corpus")
     # The --gap and --min-length of `seqrec fit`, so that histories are later cut in the same way.
     cutting_: dict[str, Any] | None = learned("cutting", default=None)
+    # False after `seqrec fit --no-own`, which then holds for every list of the saved model.
+    own_: bool | None = learned("own", default=None)
 
     def fit(self, sequences: pd.DataFrame | Interactions) -> Self:
         """Learn from a table of sequences, as :func:`seqrec.sessionize` makes them.
@@ -189,8 +191,9 @@ class SequenceModel(Model):
         """Check and code the arguments of :meth:`recommend`."""
         self._check_fitted()
         check_count("k", k, high=MAX_K)
-        if options.get("own") is None and self.built_in():
-            options["own"] = self._settings().get("own")
+        if options.get("own") is None:
+            setting = self._settings().get("own") if self.built_in() else None
+            options["own"] = setting if self.own_ is None else self.own_
         request = read_request(self.corpus_.items, self._longest, history, users, **options)
         if refused := sorted(request.options - self.options):
             raise SeqrecError(

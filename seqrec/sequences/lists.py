@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, islice, permutations, product
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from seqrec.core.packed import Packed, offsets_of
 from seqrec.core.progress import progress
 from seqrec.core.sparse import scaled
 from seqrec.core.topk import Picks
-from seqrec.sequences.query import Queries, Query, obeys
+from seqrec.sequences.query import NO_END, Queries, Query, obeys
 
 CELLS_AT_ONCE = 4_000_000  # of a queries x words matrix, which bounds its memory
 MAX_TRIES = 20_000  # of compositions; only near-copies of a user's own sequences use them up
@@ -79,7 +80,7 @@ def among_words(
     ``search(histories, excluded)`` passes over the stored cells of a users x words matrix: here,
     the words that do not obey.
     """
-    size = len(queries) if queries.plain.all() else -(-CELLS_AT_ONCE // len(lexicon.words))
+    size = len(queries) if queries.plain.all() else ceil(CELLS_AT_ONCE / len(lexicon.words))
     parts = []
     for first in range(0, len(queries), size):
         batch = queries.take(np.arange(first, min(first + size, len(queries))))
@@ -137,11 +138,12 @@ def compose(query: Query, ranking: np.ndarray, usual: int, k: int) -> Packed:
     if not query.own:  # or nearly all of the first compositions could be near-copies
         items = items[np.argsort(np.isin(items, query.past_codes), kind="stable")]
     fewest, most = query.room
-    wanted = min(max(usual - (query.shortest - fewest), fewest, 1), most)
+    start, end = query.start.tolist(), [] if query.end == NO_END else [query.end]
+    wanted = min(max(usual - len(start) - len(end), fewest, 1), most)
     sizes = np.arange(fewest, (most if query.revisits else min(most, len(items))) + 1)
     sizes = sizes[np.argsort(np.abs(sizes - wanted), kind="stable")]
-    start, end = query.start.tolist(), [query.end] * (query.shortest - fewest - len(query.start))
     found: dict[tuple[int, ...], None] = {}  # a set that keeps its order
+    # So many items make k different middles, even if those of the history are of no use.
     enough = items[: wanted + k + len(query.past_codes)].tolist()
     for middle in islice(_middles(enough, sizes.tolist(), query.revisits), MAX_TRIES):
         sequence = (*start, *middle, *end)

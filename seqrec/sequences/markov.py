@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -91,17 +92,16 @@ class Markov(SequenceModel):
 
     def _unasked(self, users: np.ndarray, origin: np.ndarray, k: int) -> Lists:
         """Plain lists, searched once for all the users who stand on the same item."""
-        origins, which = np.unique(origin, return_inverse=True)
-        batches = -(-len(origins) * max(self.beam, k) // WALKS_AT_ONCE)
+        origins = np.unique(origin)
+        batches = ceil(len(origins) * max(self.beam, k) / WALKS_AT_ONCE)
         free = [None] * (self.steps or self.length_)
         parts = [
             self._search(self._pruned, part, free, k) for part in np.array_split(origins, batches)
         ]
         walks = np.concatenate([part.walks for part in parts])
         chance = np.concatenate([part.chance for part in parts])
-        first, stop = (
-            np.searchsorted(walks[:, 0], origins, side)[which] for side in ("left", "right")
-        )
+        first = np.searchsorted(walks[:, 0], origin)
+        stop = np.searchsorted(walks[:, 0], origin, side="right")
         rows = ranges(first, stop - first)
         return Lists(np.repeat(users, stop - first), _chosen(walks[rows]), chance[rows])
 
@@ -114,6 +114,7 @@ class Markov(SequenceModel):
             beam = self._search(self.chain_, np.array([origin]), [usable] * steps, wanted)
             return heaviest(query, _chosen(beam.walks), beam.chance, k)
 
+        # Walks of every size up to ``steps`` compete, by their chance of then stepping on the end.
         given = np.append(query.start, query.end)
         usable[given[given < len(usable)]] = False
         arrival = self.chain_ @ (np.arange(len(usable)) == query.end).astype(np.float32)
@@ -135,22 +136,20 @@ class Markov(SequenceModel):
     def _search(
         self, chain: sparse.csr_array, origins: np.ndarray, worth: list[Any], k: int
     ) -> "Beam":
-        """The k best walks from each origin, origin by origin. ``worth`` has an entry a step."""
-        beam = Beam(
-            np.arange(len(origins)), origins[:, None].astype(np.int32), np.ones(len(origins))
-        )
+        """The k best walks from each origin, origin by origin.
+
+        ``worth`` has an entry a step: a weight for each item, or None where all count alike.
+        """
+        walks = origins[:, None].astype(np.int32)
+        beam = Beam(np.arange(len(walks)), walks, np.ones(len(walks)))
+        # Places in a group: under way, and after the last step.
+        under_way, at_last = (ceil(self.beam / k), 1) if self.varied else (max(self.beam, k), k)
         for step, item_worth in enumerate(worth, 1):
-            if not self.varied:
-                beam = beam.onward(
-                    chain, item_worth, k if step == len(worth) else max(self.beam, k)
-                )
-            elif step == 1:  # each first step founds a group, whose walks compete among themselves
+            if self.varied and step == 1:  # each of the k first steps founds a group of its own
                 beam = beam.onward(chain, item_worth, k)
                 beam = beam._replace(group=np.arange(len(beam.group)))
             else:
-                beam = beam.onward(
-                    chain, item_worth, 1 if step == len(worth) else -(-self.beam // k)
-                )
+                beam = beam.onward(chain, item_worth, under_way if step < len(worth) else at_last)
         order = np.lexsort((-beam.chance, beam.walks[:, 0]))
         return Beam(*(column[order] for column in beam))
 

@@ -164,6 +164,15 @@ def test_own_sequences_are_left_out_by_habit_unless_asked_for(name):
     assert not {"abcd", "abc", "bcd", "abd"} & set(new)
 
 
+def test_a_saved_model_remembers_to_leave_out_own_sequences(tmp_path):
+    model = seqrec.Popular().fit(CORPUS)
+    model.own_ = False
+    model.save(tmp_path / "model")
+    model = seqrec.load_model(tmp_path / "model")
+    assert "abc" not in spelled(model.recommend([tuple("abcd")]))
+    assert "abc" in spelled(model.recommend([tuple("abcd")], own=True))
+
+
 @pytest.mark.parametrize("name", ["fasttext", "tfidf"])
 def test_a_search_goes_past_the_sequences_that_are_ruled_out(name):
     everything = fitted(name).recommend([("a", "b", "e")], 11)
