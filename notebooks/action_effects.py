@@ -81,6 +81,9 @@ page.record(demo_cart=single["effect"]["cart"], demo_skip=single["effect"]["skip
 
 # %% [markdown]
 # ## Logs whose answer we do not know
+#
+# The same regression runs on any log. The table counts the pairs with each action, and the share of
+# them that also have the target.
 
 # %%
 sources = data.labelled(dataset)
@@ -169,7 +172,8 @@ weights = seqrec.MMF("buy", seed=seed).fit(demo).weights_
 stories = [("view",), ("view", "ping"), ("view", "cart"), ("view", "skip")]
 a = np.array([[story.count(action) for story in stories] for action in weights])
 evidence = paper.evidence(a, list(weights.values()))
-table(pd.DataFrame({"story": stories, "evidence": evidence}), "Above zero is for.", digits=2)
+told = pd.DataFrame({"story": stories, "evidence": evidence})
+table(told, "Evidence above zero speaks for a purchase.", digits=2)
 
 # %% [markdown]
 # Is that better than not thinking at all? We compare it with giving every action the weight 1, on

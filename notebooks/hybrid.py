@@ -47,9 +47,8 @@ listing(paper.counts)
 # way round.
 
 # %%
-two = pd.DataFrame(
-    {"user_id": ["Ann", "Ann", "Bob", "Bob"], "action": ["skip", "cart", "cart", "skip"]}
-).assign(item_id="Tower")
+steps = [("Ann", "skip"), ("Ann", "cart"), ("Bob", "cart"), ("Bob", "skip")]
+two = pd.DataFrame(steps, columns=["user_id", "action"]).assign(item_id="Tower")
 kinds, users = ["buy", "cart", "skip"], ["Ann", "Bob"]
 a = paper.counts(two, kinds, users, ["Tower"])
 table(pd.DataFrame(a[:, :, 0].T, users, kinds), "The counts cannot tell Ann from Bob.", digits=0)
@@ -155,27 +154,28 @@ alt = "The hit rate of mining alone, factorization alone, both, and the plain ru
 plots.dots(seqrec.compare(scores, "hr"), xlabel=f"hit rate at {k}", alt=alt)
 
 # %% [markdown]
-# A half *does work* if the hybrid surely scores less without it: the whole 95% interval of what it
-# adds lies above zero.
+# What a half adds is the hit rate of the hybrid, less that of the other half alone. The gain is
+# *sure* if its whole 95% interval lies above zero.
 
 # %%
-ANSWERS = {
-    (True, True): "both halves do work",
-    (True, False): "mining does the work, and the factors add nothing sure",
-    (False, True): "the factors do the work, and mining adds nothing sure",
-    (False, False): "neither half surely adds to the other",
-}
-gains, answers = {}, {}
+duels, gains = {}, {}
 for links in "without links", "with links":
     mining = versus(scores, f"hybrid {links}", "mmf", "hr")
     factors = versus(scores, f"hybrid {links}", f"mining {links}", "hr")
+    duels[links] = mining, factors
     gains[links] = {"mining adds": mining.difference, "the factors add": factors.difference}
-    answers[links] = ANSWERS[mining.wins, factors.wins]
-table(pd.DataFrame(gains).T, "What each half adds to the hit rate of the other, with intervals.")
+table(pd.DataFrame(gains).T, "What each half adds, with its 95% interval.")
 
 # %% tags=["remove-input"]
+ANSWERS = {
+    (True, True): "the work is shared: each half adds a sure gain to the other",
+    (True, False): "mining does the work: the factors add no sure gain to it",
+    (False, True): "the factors do the work: mining adds no sure gain to them",
+    (False, False): "either half would do: neither adds a sure gain to the other",
+}
+answers = {links: ANSWERS[mining.wins, factors.wins] for links, (mining, factors) in duels.items()}
 which_half = phrase(
-    "On {data:name}, in the paper's design, **{plain}**. With our links, **{linked}**.",
+    "On {data:name}, without links, **{plain}**. With our links, **{linked}**.",
     data=name,
     plain=answers["without links"],
     linked=answers["with links"],

@@ -229,11 +229,14 @@ say(
     offers what the user has already touched, and the *conversion rule* sorts those items by how
     often such actions on them end in the target.
 
-    Is the model better than the strongest rule? {against_rules}""",
+    Is the model better than the strongest rule? {against_rules}
+
+    No setting is tuned here. [The contest](contest.ipynb) tunes every model on validation data.""",
     against_als=against_als,
     against_rules=against_rules,
 )
 page.record(**{f"{name}_{model}_hr": hr for (name, model), hr in boards["hr"].items()})
+page.share(against_als=against_als, against_rules=against_rules)
 
 # %% [markdown]
 # ## Reminders and discoveries
@@ -278,7 +281,7 @@ page.findings(
 )
 
 # %% [markdown]
-# **A parameter worth changing:** `seqrec run multi_action -p factors=256` gives the vectors more
+# **A parameter worth changing:** `seqrec run multi_action -p factors=32` gives the vectors less
 # memory. Watch the hit rate on seen items.
 #
 # ## Exercises

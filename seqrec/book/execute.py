@@ -35,6 +35,7 @@ class Run(NamedTuple):
 def execute(plan: Mapping[Chapter, dict[str, Any]]) -> dict[Chapter, Run]:
     """Run each chapter with its parameters. The first failure, or Ctrl-C, stops them all."""
     workers = min(len(plan), cpu_count())
+    # Chapters that run side by side share out the cores, unless the user has set these variables.
     share = dict.fromkeys(_THREADS, str(cpu_count() // workers)) if workers > 1 else {}
     environment = {**share, **os.environ}
     # A user's chapter can import the modules beside it, as it can in Jupyter.
@@ -72,7 +73,7 @@ class _Kernels:
                 options.update(env=environment, stdout=DEVNULL, stderr=DEVNULL)
                 await super().start_kernel(**options)
                 owner.started.append(vars(self.provisioner)["process"])
-                if owner.stopped:
+                if owner.stopped:  # while this kernel was starting
                     owner.stop()
 
         self.manager = Manager

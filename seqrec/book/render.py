@@ -25,21 +25,15 @@ from seqrec.core.errors import SeqrecError
 from seqrec.core.files import scratch_folder
 
 _JUPYTER_BOOK = [sys.executable, "-P", "-c", "from jupyter_book.cli.main import main; main()"]
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
+_COMPLAINT = re.compile(r"^.*(?:WARNING|ERROR|CRITICAL|Error)[:)].*\w.*", re.MULTILINE)
 
 
 def render_book(fresh: Mapping[str, NotebookNode], html: Path, banner: str = "") -> None:
     """Put the book in ``html``, whole or not at all. Chapters not ``fresh`` are as committed."""
     html = html.resolve()
     with scratch_folder(html.parent) as stage:
-        shutil.copytree(chapters.ROOT / "book", stage / "book", copy_function=shutil.copyfile)
-        shutil.copyfile(chapters.ROOT / "_toc.yml", stage / "_toc.yml")
-        config = yaml.safe_load((chapters.ROOT / "_config.yml").read_text("utf-8"))
-        config["html"]["announcement"] = escape(banner)
-        (stage / "_config.yml").write_text(yaml.safe_dump(config), "utf-8")
-        (stage / "notebooks").mkdir()
-        for name in chapters.names():
-            notebook = fresh[name] if name in fresh else chapters.published(name)
-            nbformat.write(without_paths(notebook), stage / "notebooks" / f"{name}.ipynb")
+        _copy_sources(stage, fresh, banner)
         with tqdm(bar_format="rendering the book", disable=None, leave=False):
             _build(stage)
         _replace(html, stage / "_build" / "html")
@@ -66,9 +60,23 @@ def without_paths(notebook: NotebookNode) -> NotebookNode:
 
 
 def base_names(value: Any) -> Any:
+    """A parameter's value, with each path of an existing file cut to its last part."""
     if isinstance(value, list):
         return [base_names(part) for part in value]
     return Path(value).name if isinstance(value, str) and exists(expanduser(value)) else value
+
+
+def _copy_sources(stage: Path, fresh: Mapping[str, NotebookNode], banner: str) -> None:
+    # copyfile leaves permissions behind: an installed package's files may be read-only.
+    shutil.copytree(chapters.ROOT / "book", stage / "book", copy_function=shutil.copyfile)
+    shutil.copyfile(chapters.ROOT / "_toc.yml", stage / "_toc.yml")
+    config = yaml.safe_load((chapters.ROOT / "_config.yml").read_text("utf-8"))
+    config["html"]["announcement"] = escape(banner)
+    (stage / "_config.yml").write_text(yaml.safe_dump(config), "utf-8")
+    (stage / "notebooks").mkdir()
+    for name in chapters.names():
+        notebook = fresh[name] if name in fresh else chapters.published(name)
+        nbformat.write(without_paths(notebook), stage / "notebooks" / f"{name}.ipynb")
 
 
 def _build(stage: Path) -> None:
@@ -78,8 +86,8 @@ def _build(stage: Path) -> None:
         command, env=environment, capture_output=True, encoding="utf-8", errors="replace"
     )
     if done.returncode:
-        said = re.sub(r"\x1b\[[\d;]*m", "", done.stderr).replace(f"{stage}{os.sep}", "")
-        causes = re.findall(r"^.*(?:WARNING|ERROR|CRITICAL|Error)[:)].*\w.*", said, re.MULTILINE)
+        said = _COLOUR_CODE.sub("", done.stderr).replace(f"{stage}{os.sep}", "")
+        causes = _COMPLAINT.findall(said)
         raise SeqrecError(f"the book did not build: {'; '.join(causes[:5]) or said[-300:]}")
 
 
@@ -89,7 +97,8 @@ def _replace(html: Path, built: Path) -> None:
     check_free(html, ours)
     manifest = html / MANIFEST
     stale = manifest.read_text("utf-8").splitlines() if manifest.exists() else []
-    for name in set(_files(html)) - {*ours, *stale}:
+    users_own = set(_files(html)) - {*ours, *stale}
+    for name in users_own:
         (built / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy2(html / name, built / name, follow_symlinks=False)
     (built / MANIFEST).write_text("\n".join(ours), "utf-8")
@@ -100,7 +109,7 @@ def _replace(html: Path, built: Path) -> None:
             html.rename(previous)
         built.rename(html)
     finally:
-        if previous.exists() and not html.exists():
+        if previous.exists() and not html.exists():  # stopped between the two renames
             previous.rename(html)
 
 

@@ -38,8 +38,11 @@ class _Cell:
         return f"{self.text} ({self.interval})" if self.interval else self.text
 
     def html(self) -> str:
-        interval = f' <small class="interval">({self.interval})</small>' if self.interval else ""
-        return escape(self.text, quote=False) + interval
+        text = escape(self.text, quote=False)
+        if not self.interval:
+            return text
+        ends = self.interval.replace(" to", "&nbsp;to")  # in a narrow cell, two lines and not three
+        return f'{text} <small class="interval">({ends})</small>'
 
 
 def table(

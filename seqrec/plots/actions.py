@@ -10,6 +10,8 @@ from matplotlib.colors import SymLogNorm
 from matplotlib.ticker import LogLocator
 from scipy.stats import binomtest
 
+from seqrec import words
+from seqrec.data import names_of
 from seqrec.plots.style import (
     BLUE,
     DIVERGING,
@@ -33,8 +35,10 @@ def stories(log: pd.DataFrame, target: str, pairs: int = 10, seed: int = 0) -> C
     """The actions of some (user, item) pairs with several action types, a line a pair."""
     keys = ["user_id", "item_id"]
     kinds = log.groupby(keys, sort=False)["action"].nunique()
+    # Pairs with three kinds of action or more come first, in a random order.
     chosen = kinds.sample(frac=1, random_state=seed).clip(upper=3).nlargest(pairs)
-    events = log.merge(chosen.index.to_frame(index=False).assign(line=range(1, len(chosen) + 1)))
+    lines = chosen.index.to_frame(index=False).assign(line=range(1, len(chosen) + 1))
+    events = log.merge(lines)
     start = events.groupby("line")["timestamp"].transform("min")
     events["seconds"] = (events["timestamp"] - start).dt.total_seconds().clip(lower=1)
     figure, ax = chart("The actions of users on items, against the time since the first of them.")
@@ -47,7 +51,7 @@ def stories(log: pd.DataFrame, target: str, pairs: int = 10, seed: int = 0) -> C
         look = {"marker": MARKERS[slot % len(MARKERS)], "ms": 6, "color": color}
         if str(action) == target:
             look = {"marker": "*", "ms": 12, "color": INK}
-        lifted = rows["line"] + 0.5 * (slot / len(actions) - 0.4)
+        lifted = rows["line"] + 0.5 * (slot / len(actions) - 0.4)  # so that no mark hides another
         marks += ax.plot(rows["seconds"], lifted, linestyle="", **look)
     figure.legend(marks, map(shorten, actions), loc="outside upper center", ncols=3)
     ax.set(ylabel="one user on one item", yticks=[], xlabel="time since the first action")
@@ -58,11 +62,12 @@ def stories(log: pd.DataFrame, target: str, pairs: int = 10, seed: int = 0) -> C
 @styled
 def preferences(tables: Mapping[str, pd.DataFrame], size: int = 30) -> Chart:
     """Each model's p and c for the same users and items; ``tables`` come from ``preferences``."""
-    cells = pd.concat(tables.values())
-    items = cells["item_id"].value_counts().index[:size]
-    users = cells.loc[cells["item_id"].isin(items), "user_id"].value_counts().index[:size]
+    pairs = pd.concat(tables.values())
+    items = pairs["item_id"].value_counts().index[:size]
+    users = pairs.loc[pairs["item_id"].isin(items), "user_id"].value_counts().index[:size]
     alt = "Grids of users by items: blue where p is 1, red where p is 0 with a raised confidence."
     figure, axes = chart(alt, 1, len(tables), 3.5, sharey=True, squeeze=False)
+    # The colour is c - 1, negative where p is 0, on a scale that is logarithmic away from zero.
     norm = SymLogNorm(5, vmin=-150, vmax=150)
     for ax, (name, table) in zip(axes[0], tables.items(), strict=True):
         signed = table.assign(value=(table["c"] - 1) * (2 * table["p"] - 1))
@@ -121,10 +126,13 @@ def calibration(lists: Mapping[str, pd.DataFrame], bins: int = 8) -> Chart:
     figure, ax = chart(alt)
     for marker, (name, rows) in zip(MARKERS, lists.items(), strict=False):
         groups = rows.groupby(pd.qcut(rows["score"].rank(method="first"), min(bins, len(rows))))
-        said, hits, tries = groups["score"].mean(), groups["hit"].sum(), groups.size()
+        predicted, hits, tries = groups["score"].mean(), groups["hit"].sum(), groups.size()
+        observed = (hits / tries).to_numpy()
+        # Clopper and Pearson's exact interval, since a group may have very few hits.
         ends = [binomtest(*case).proportion_ci() for case in zip(hits, tries, strict=True)]
-        error = np.abs(np.transpose(ends) - (hits / tries).to_numpy())
-        ax.errorbar(100 * said, 100 * hits / tries, 100 * error, fmt=marker, label=shorten(name))
+        error = np.abs(np.transpose(ends) - observed)
+        entry = shorten(words.label(name))
+        ax.errorbar(100 * predicted, 100 * observed, 100 * error, fmt=marker, label=entry)
     ax.set(xscale="log", yscale="log", xlabel="predicted chance (%)", ylabel="hits (%)")
     for axis in ax.xaxis, ax.yaxis:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
@@ -137,17 +145,23 @@ def calibration(lists: Mapping[str, pd.DataFrame], bins: int = 8) -> Chart:
 
 
 @styled
-def reasons(explained: pd.DataFrame) -> Chart:
-    """What each group of signals adds to each item of one list, from ``Learned.explain``."""
+def reasons(explained: pd.DataFrame, names: pd.Series | None = None) -> Chart:
+    """What each group of signals adds to each item of one list, from ``Learned.explain``.
+
+    An item stands under its name in ``names``, or else under its id.
+    """
     gains = explained.loc[:, "reason":].drop(columns="reason")
     alt = "A grid of recommended items by groups of signals, with the log-odds that each adds."
     figure, ax = chart(alt, height=1.4 + 0.28 * len(gains))
     reach = max(np.abs(gains.to_numpy()).max(), 0.1)
     image = ax.imshow(gains, cmap=DIVERGING, vmin=-reach, vmax=reach, aspect="auto")
     ax.set_xticks(range(gains.shape[1]), gains.columns, rotation=30, ha="right")
-    rows = zip(explained["rank"], explained["did"], strict=True)
-    ax.set_yticks(range(len(gains)), [shorten(f"{n}. {did or 'untouched'}") for n, did in rows])
-    ax.set(xlabel="signals", ylabel="rank and actions")
+    items = explained["item_id"] if names is None else names_of(explained["item_id"], names)
+    ranked = [
+        shorten(f"{rank}. {item}") for rank, item in zip(explained["rank"], items, strict=True)
+    ]
+    ax.set_yticks(range(len(gains)), ranked)
+    ax.set(xlabel="signals")
     figure.colorbar(image, label="log-odds added")
     return figure
 

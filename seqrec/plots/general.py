@@ -44,23 +44,24 @@ def dots(
     """
     names = table.index.get_level_values(-1) if label is None else _flat(table)[label]
     table = _flat(table).assign(_name=list(names))
-    named_by = label or names.name
     lines = pd.Index(table["_name"].unique())
+    ticks = [fill(shorten(_worded(names.name, name), 52), 28) for name in lines]  # two rows each
     groups = list(table[hue].unique()) if hue else [None]
     color = colors(groups if hue else lines)
-    height = 0.75 + len(lines) * (0.17 + 0.11 * len(groups))
-    figure, panels = _panels(table, panel, alt, height, sharey=True)
+    inches_a_line = 0.17 + 0.11 * len(groups)
+    figure, panels = _panels(table, panel, alt, 0.75 + len(lines) * inches_a_line, sharey=True)
     for ax, rows in panels:
         for row in rows.to_dict("records"):
             slot = groups.index(row[hue]) if hue else 0
-            y = lines.get_loc(row["_name"]) + 0.7 * (slot - (len(groups) - 1) / 2) / len(groups)
+            # The dots of a line fan out over 70% of its height.
+            offset = 0.7 * (slot - (len(groups) - 1) / 2) / len(groups)
+            y = lines.get_loc(row["_name"]) + offset
             shade = color[row[hue or "_name"]]
             if interval:
                 ax.plot([row[end] for end in interval], [y, y], color=shade)
-            marker, key = MARKERS[slot % len(MARKERS)], _worded(hue, groups[slot])
-            ax.plot(row[value], y, marker, color=shade, gid=key if hue else None)
+            legend_entry = _worded(hue, groups[slot]) if hue else None
+            ax.plot(row[value], y, MARKERS[slot % len(MARKERS)], color=shade, gid=legend_entry)
         ax.axvline(reference or 0, color="0.5", linewidth=0.8, zorder=0)
-        ticks = [fill(shorten(_worded(named_by, name), 52), 28) for name in lines]
         ax.set_yticks(range(len(lines)), ticks)
         ax.set_ylim(len(lines) - 0.5, -0.5)
         ax.xaxis.set_major_locator(MaxNLocator(4 if panel else 7, steps=[1, 2, 5, 10]))
@@ -143,5 +144,6 @@ def _finish(figure: Chart, xlabel: str) -> None:
     named = {line.get_gid(): line for ax in figure.axes for line in ax.lines if line.get_gid()}
     if named:
         labels = [shorten(name, 40) for name in named]
+        # About 72 characters fit across the figure, and an entry's marker takes the room of 7.
         columns = max(1, min(4, 72 // (max(map(len, labels)) + 7)))
         figure.legend(named.values(), labels, loc="outside upper center", ncols=columns)

@@ -13,29 +13,20 @@ from seqrec.plots.style import BLUE, GREEN, GREY, ORANGE, Chart, chart, shorten,
 @styled
 def log_profile(log: pd.DataFrame, sequences: pd.DataFrame | None = None) -> Chart:
     """How events spread over users and items and, where known, over time and sequences."""
-    timed, cut = "timestamp" in log.columns, sequences is not None and len(sequences) > 0
-    count = 2 + timed + cut
+    has_times = "timestamp" in log.columns
+    has_sequences = sequences is not None and len(sequences) > 0
+    rows = 2 if has_times or has_sequences else 1
     alt = "Panels that show how the log's events are spread over its users and items."
-    figure, axes = chart(alt, (count + 1) // 2, 2, 2.5 * ((count + 1) // 2))
+    figure, axes = chart(alt, rows, 2, height=2.5 * rows)
     panels = iter(axes.flat)
-    for kind, most in ("user", "active"), ("item", "popular"):
-        events = log[f"{kind}_id"].value_counts().to_numpy()
-        rank = np.unique(np.geomspace(1, len(events), 300).round().astype(int))
+    _long_tail(next(panels), log, "user", most="active")
+    _long_tail(next(panels), log, "item", most="popular")
+    if has_times:
         ax = next(panels)
-        ax.loglog(rank, events[rank - 1], ".-" if len(rank) < 20 else "-")
-        ax.set(title=f"Events by {kind}", xlabel=f"{kind}s, most {most} first", ylabel="events")
-        ax.set(xlim=(0.8, max(12, 1.2 * len(events))), ylim=(0.8, max(12, 1.5 * events[0])))
-    if timed:
-        _over_time(ax := next(panels), [log["timestamp"]], color=BLUE)
+        _over_time(ax, [log["timestamp"]], color=BLUE)
         ax.set(title="Events over time", ylabel="events")
-    if sequences is not None and cut:
-        lengths = sequences["sequence"].map(len)
-        last = int(np.clip(lengths.quantile(0.99), 4, 40))
-        shares = lengths.clip(upper=last).value_counts()
-        (ax := next(panels)).bar(shares.index, shares, color=BLUE)
-        ax.set(title="Sequence lengths", xlabel=f"items (last bar: {last}+)", ylabel="sequences")
-        ax.set_xlim(0.3, last + 0.7)
-        ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    if has_sequences:
+        _lengths(next(panels), sequences)
     for ax in panels:
         ax.remove()
     return figure
@@ -67,13 +58,36 @@ def split_timelines(splits: dict[str, pd.DataFrame]) -> Chart:
     return figure
 
 
+def _long_tail(ax: Any, log: pd.DataFrame, kind: str, most: str) -> None:
+    """The events of each user or item against its rank, on logarithmic axes."""
+    events = log[f"{kind}_id"].value_counts().to_numpy()
+    # 300 ranks, evenly spaced on that axis, draw the same curve as a million.
+    rank = np.unique(np.geomspace(1, len(events), 300).round().astype(int))
+    ax.loglog(rank, events[rank - 1], ".-" if len(rank) < 20 else "-")
+    ax.set(title=f"Events by {kind}", xlabel=f"{kind}s, most {most} first", ylabel="events")
+    # An axis reaches past 10, so that it has two labelled ticks even for a tiny log.
+    ax.set(xlim=(0.8, max(12, 1.2 * len(events))), ylim=(0.8, max(12, 1.5 * events[0])))
+
+
+def _lengths(ax: Any, sequences: pd.DataFrame) -> None:
+    """A bar for each length. The last one gathers the longest 1%, or all from 40 items on."""
+    lengths = sequences["sequence"].map(len)
+    last = int(np.clip(lengths.quantile(0.99), 4, 40))
+    bars = lengths.clip(upper=last).value_counts()
+    ax.bar(bars.index, bars, color=BLUE)
+    ax.set(title="Sequence lengths", xlabel=f"items (last bar: {last}+)", ylabel="sequences")
+    ax.set_xlim(0.3, last + 0.7)
+    ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+
+
 def _over_time(ax: Any, groups: list[pd.Series], **style: Any) -> None:
     """A stacked histogram. Times far from the rest, from wrong clocks, are outside its range."""
     dated = groups[0].dtype.kind == "M"
     values = [date2num(group.to_numpy()) if dated else group.to_numpy() for group in groups]
     every = np.concatenate(values)
     low, high = np.quantile(every, [0.005, 0.995], method="nearest")
-    near = every[np.abs(every - (low + high) / 2) <= 0.75 * (high - low) + 1]
+    margin = (high - low) / 4 + 1  # beyond the middle 99%: a quarter of their span, and a day
+    near = every[(every >= low - margin) & (every <= high + margin)]
     ax.hist(values, 40, range=(near.min(), near.max()), stacked=True, **style)
     ax.set_xlabel("date (UTC)" if dated else "row of the log")
     locator = AutoDateLocator(minticks=2, maxticks=6) if dated else MaxNLocator(3)

@@ -39,7 +39,8 @@ MODEL_COLORS = {
     **dict.fromkeys(["knn", "hybrid"], GREEN),
     **dict.fromkeys(["markov", "trending"], PINK),
     **dict.fromkeys(["repeat", "own"], INDIGO),
-    "tfidf": OLIVE,
+    **dict.fromkeys(["cover", "conversion"], WINE),
+    **dict.fromkeys(["tfidf", "endings", "ease", "buy_again"], OLIVE),
     "popular": ORANGE,
     "random": GREY,
     "paper": INK,
@@ -98,6 +99,7 @@ class Chart(Figure):
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, Any]]:
         png = BytesIO()
+        # 160 dots an inch, shown at 100, stay sharp on a phone. No version, so that bytes repeat.
         self.savefig(png, format="png", dpi=160, metadata={"Software": None})
         data = {"image/png": b64encode(png.getvalue()).decode(), "text/plain": self.alt}
         return data, {"image/png": {"alt": self.alt, "width": round(self.get_figwidth() * 100)}}
@@ -119,7 +121,8 @@ def colors(labels: Iterable[Any]) -> dict[Any, str]:
     >>> colors(["popular", "fasttext (untrained)", "other"])
     {'popular': '#E69F00', 'fasttext (untrained)': '#0072B2', 'other': '#009E73'}
     """
-    own = {label: MODEL_COLORS.get(str(label).split(" ")[0].strip(",:")) for label in labels}
+    first_words = {label: str(label).split(" ")[0].strip(",:") for label in labels}
+    own = {label: MODEL_COLORS.get(word) for label, word in first_words.items()}
     free = [color for color in PALETTE if color not in own.values()] or PALETTE
     others = [label for label, color in own.items() if color is None]
     return {label: own[label] or free[others.index(label) % len(free)] for label in own}

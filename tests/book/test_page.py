@@ -100,4 +100,4 @@ def test_an_interval_shares_the_cell_of_its_estimate_and_outer_labels_head_group
     index = pd.MultiIndex.from_product([["rome"], ["a", "b"]], names=["data", "model"])
     markup = table(pd.DataFrame({"mean": 0.5, "low": 0.4, "high": 0.6}, index), digits=1).html
     assert markup.count("<td>") == 4 and markup.count("Rome") == 1
-    assert '<td>0.5 <small class="interval">(0.4 to 0.6)</small></td>' in markup
+    assert '<td>0.5 <small class="interval">(0.4&nbsp;to 0.6)</small></td>' in markup
