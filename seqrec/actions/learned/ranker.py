@@ -26,6 +26,7 @@ PRECISION = 60.0  # of the prior on the weight of a standardized feature
 INTERCEPT_PRECISION = 0.5  # weak: a few examples settle the base rate
 LEAST_SPREAD = 0.1  # a feature that hardly varies must not be free to take a huge weight
 TREES_FROM, TREES_HALF = 200, 1_500  # positive examples at which trees start, and have half the say
+HARD_NEGATIVES, LEAST_NEGATIVES = 1.5, 50_000  # for the trees: about so many a positive, or in all
 
 
 @dataclass(eq=False)
@@ -38,6 +39,7 @@ class Ranker:
     trees: Trees | None
     trust: float  # the trees' share of the result
     offset: float  # undoes the sampling of negative examples
+    thinning: float | None = None  # the trees saw a negative with chance exp(linear + thinning)
 
     @classmethod
     def fit(
@@ -65,16 +67,28 @@ class Ranker:
         intercept = float(fitted[-1] - (weights * typical).sum())
         ranker = cls(typical, weights, intercept, None, 0.0, offset)
         if (examples := int(min(hit.sum(), (~hit).sum()))) >= TREES_FROM:
-            ranker.trees = _grow(ranker._with_linear(rows), hit, examples, seed)
+            # Most negatives are easy, and teach the trees little. So they get each with a chance
+            # in proportion to its odds under the regression, which ``odds`` then undoes. This is
+            # case-control sampling with a pilot model, much as in Fithian and Hastie's "Local
+            # case-control sampling" (2014), but every positive is kept.
+            ranker.thinning = float(np.log(max(HARD_NEGATIVES, LEAST_NEGATIVES / examples)))
+            rows = ranker._with_linear(rows)
+            chance = np.exp(ranker._log_chance_kept(rows[:, -1]))
+            shown = hit | (np.random.default_rng([seed, 1]).random(len(hit)) < chance)
+            ranker.trees = _grow(rows[shown], hit[shown], examples, seed)
             ranker.trust = examples / (examples + TREES_HALF)
         return ranker
 
     def odds(self, rows: np.ndarray) -> np.ndarray:
         rows = self._with_linear(rows)
-        odds = rows[:, -1].astype(float)
-        if self.trees is not None:
-            odds += self.trust * (self.trees.raw(rows) - odds)
-        return odds + self.offset
+        linear = rows[:, -1].astype(float)
+        if self.trees is None:
+            return linear + self.offset
+        boosted = self.trees.raw(rows) + self._log_chance_kept(linear)
+        return linear + self.trust * (boosted - linear) + self.offset
+
+    def _log_chance_kept(self, linear: np.ndarray) -> np.ndarray | float:
+        return 0.0 if self.thinning is None else np.minimum(linear.astype(float) + self.thinning, 0)
 
     def _with_linear(self, rows: np.ndarray) -> np.ndarray:
         """The rows, with the regression's log-odds as one more feature for the trees."""
@@ -91,7 +105,7 @@ def _grow(rows: np.ndarray, hit: np.ndarray, examples: int, seed: int) -> Trees 
         rows[:, varying],
         hit,
         max_iter=int(np.clip(np.sqrt(examples), 50, 100)),
-        learning_rate=0.08 if examples < 10_000 else 0.1,
+        learning_rate=0.08,
         max_depth=6 if examples > 5_000 else 4,
         min_samples_leaf=100,
         l2_regularization=10,

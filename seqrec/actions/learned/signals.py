@@ -67,11 +67,14 @@ class Signals:
     factors: Factors | None = None
 
     @classmethod
-    def of(cls, log: Interactions, scales: Scales) -> "Signals":
+    def of(
+        cls, log: Interactions, scales: Scales, by_touch: sparse.csr_array | None = None
+    ) -> "Signals":
+        """``by_touch`` may hold a :func:`similarity_by_touch` that is already worked out."""
         pairs, end = log.pairs, end_of(log)
         touched = np.ones(len(pairs), bool)
         similarities = {
-            "touched": similarity.together(pairs, touched, touched, leave_one_out=True),
+            "touched": similarity_by_touch(pairs) if by_touch is None else by_touch,
             "chosen": similarity.together(pairs, pairs.done, pairs.done),
         }
         if len(log.actions) > 1:  # or else it would be "chosen" again
@@ -94,3 +97,9 @@ class Signals:
     def any_similarity(self) -> sparse.csr_array:
         """The sum of the similarities."""
         return sum(self.similarities.values())
+
+
+def similarity_by_touch(pairs: Pairs) -> sparse.csr_array:
+    """The cosine of items that the same users touched: the costliest of the signals."""
+    every = np.ones(len(pairs), bool)
+    return similarity.together(pairs, every, every, leave_one_out=True)
