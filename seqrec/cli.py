@@ -42,22 +42,14 @@ def _book(command: Any) -> None:
     add("log", nargs="?", metavar="LOG", help=f"{LOG} (default: demo)")
     add("--reproduce", action="store_true", help="run every chapter, list what moved")
     _output(command, "DIR", "the book goes to DIR/html (default: _build)")
-    add("--target", metavar="ACTION", help="the action to predict")
-    _repeats(command)
-    add("--names", metavar="FILE", help="a table of item ids and names")
-    _k(command)
-    _seed(command)
-    _parameters(command, "of the report or, with --reproduce, of the chapters that declare it")
-    _reading(command)
-    _long_studies(command)
+    _chapter(command, "of the report or, with --reproduce, of the chapters that declare it")
 
 
 def _run(command: Any) -> None:
     chapter = "a chapter's name, such as cold_start, or the path of your own (.py or .ipynb)"
     command.add_argument("chapter", metavar="CHAPTER", help=chapter)
     _output(command, "FILE", "a .html or .ipynb file (default: _build/CHAPTER.html)")
-    _parameters(command, "of the chapter")
-    _long_studies(command)
+    _chapter(command, "of the chapter")
 
 
 def _fetch(command: Any) -> None:
@@ -139,6 +131,7 @@ def _study(command: Any) -> None:
     add("--horizon", help="of truth after each rolling cut-off (default: 7D)")
 
     add = command.add_argument_group("sequences").add_argument
+    add("--folds", type=int, metavar="N", help="of the trips, each held out once (default: 10)")
     add("--configurations", metavar="I,II", help="from I to V (default: II)")
     add("--match", metavar="A,B", help="of mean, best and paper (default: mean)")
     add("--strict", action="store_true", help="split at one point in time")
@@ -149,6 +142,18 @@ def _study(command: Any) -> None:
 
 
 # Options that several commands share
+
+
+def _chapter(command: Any, whose: str) -> None:
+    """Each of these sets the chapter's parameter of the same name."""
+    _parameters(command, whose)
+    command.add_argument("--target", metavar="ACTION", help="the action to predict")
+    _repeats(command)
+    command.add_argument("--names", metavar="FILE", help="a table of item ids and names")
+    _k(command)
+    _seed(command)
+    _reading(command)
+    _long_studies(command)
 
 
 def _output(command: Any, kind: str, text: str, required: bool = False) -> None:
