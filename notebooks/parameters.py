@@ -273,4 +273,4 @@ for name in scores:
 #
 # **A parameter worth changing.** `seqrec run parameters -p seeds=10 --cache study` steadies the
 # curves, and resumes if you interrupt it. Add `--scheduler ADDRESS` to spread the fits over a
-# [Dask cluster](../book/speed.md#more-than-one-machine).
+# [Dask cluster](../book/studies.md#more-than-one-machine).

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from seqrec.book.evidence import MIN_USERS, Duel, versus
+from seqrec.book.evidence import MIN_USERS, Duel
 
 MARGIN = 0.1  #: "about the same" is within this share of the second score
 NEGLIGIBLE = 0.02  #: a gap that is surely within this share is too small to matter
@@ -15,6 +15,7 @@ class Claims:
 
     Examples
     --------
+    >>> from seqrec.book.evidence import versus
     >>> def gain(gap):
     ...     weak = pd.DataFrame({"rougeL_f": [0.1, 0.3] * 20})
     ...     return {"toy": versus({"one": weak + gap, "other": weak}, "one", "other")}
@@ -75,9 +76,3 @@ class Claims:
         applying = [name for name, applies in verdicts.items() if applies]
         enough = duel.users >= MIN_USERS
         self._found[claim, data] = duel, applying[0] if applying and enough else "not shown"
-
-
-def duel(one: pd.DataFrame, other: pd.DataFrame, metric: str) -> dict[str, float]:
-    """Both mean scores, and the paired interval of their difference."""
-    found = versus({"one": one, "other": other}, "one", "other", metric)
-    return {"score": found.score, "against": found.against, "low": found.low, "high": found.high}

@@ -199,7 +199,7 @@ def _draw_overview(ax: Any, frame: pd.DataFrame, other: pd.DataFrame, own: pd.Da
     ax.update_datalim(frame.to_numpy())
     ax.set(aspect="equal", adjustable="datalim", xmargin=0.1, ymargin=0.1, xticks=[], yticks=[])
     ax.spines[:].set(visible=True, color=PALE)
-    ax.text(0.02, 0.03, "overview", transform=ax.transAxes, color=GREY, size=9)
+    ax.text(1, 1.03, "overview", transform=ax.transAxes, color=GREY, size=9, ha="right")
 
 
 def _key(trail: Trail, names: pd.Series) -> list[list[str]]:
