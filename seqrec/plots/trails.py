@@ -163,8 +163,8 @@ def _draw_arrows(ax: Any, steps: list, spots: dict[Any, np.ndarray]) -> None:
         others = [spot for place, spot in spots.items() if place not in (start, stop)]
         bend = max(_BENDS, key=lambda bend: _clearance(spots[start], spots[stop], bend, others))
         gap_a, gap_b = (6 + 3 * min(visits[place], 3) for place in (start, stop))  # in points
-        arrow = {"arrowstyle": "-|>", "connectionstyle": f"arc3,rad={bend}", "color": BLUE}
-        arrow |= {"shrinkA": gap_a, "shrinkB": gap_b, "lw": 1.8, "mutation_scale": 14}
+        look = {"arrowstyle": "-|>", "mutation_scale": 14, "lw": 1.8, "color": BLUE}
+        arrow = look | {"connectionstyle": f"arc3,rad={bend}", "shrinkA": gap_a, "shrinkB": gap_b}
         ax.annotate("", spots[stop], spots[start], arrowprops=arrow).set_in_layout(False)
 
 
@@ -211,8 +211,8 @@ def _key(trail: Trail, names: pd.Series) -> list[list[str]]:
 
 def _write_key(ax: Any, key: list[list[str]], filled: list[bool]) -> None:
     ax.axis("off")
-    top = {"xy": (0, 1), "xycoords": "axes fraction", "textcoords": "offset points"}
-    top |= {"va": "top", "size": 10.5, "in_layout": False}
+    top: dict[str, Any] = {"va": "top", "size": 10.5, "in_layout": False}
+    top |= {"xy": (0, 1), "xycoords": "axes fraction", "textcoords": "offset points"}
     down = 2.0  # points
     for step, lines in enumerate(key):
         if step < len(filled):
