@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks import growth, scale, targets
+from benchmarks import defaults, growth, scale, targets
 from benchmarks.measure import Row
 from benchmarks.peers import command as peers
 from seqrec.core.errors import SeqrecError
@@ -22,6 +22,9 @@ RESULTS = Path(__file__).with_name("results.json")
 PAGE = Path(__file__).parents[1] / "book" / "speed.md"
 
 MAIN: dict[str, Callable[[], Iterator[Row]]] = {
+    "waits": defaults.waits,
+    "queries": defaults.queries,
+    "fits": defaults.fits,
     "rouge": targets.rouge,
     "pipeline": targets.pipeline,
     "grid": targets.grid,
@@ -55,21 +58,23 @@ def machine() -> str:
     )
 
 
-def markdown(part: str, result: dict[str, Any] | None) -> str:
+def markdown(part: str, result: dict[str, Any] | None, hidden: str = "") -> str:
+    """A part's table, without the column ``hidden``, and where it comes from."""
     run = f"`python -m benchmarks {part}`"
     if result is None:
         return f"Not measured yet: run {run}."
-    header = list(result["rows"][0])
-    lines = [header, ["---"] * len(header), *(row.values() for row in result["rows"])]
+    header = [name for name in result["rows"][0] if name != hidden]
+    rows = [[row[name] for name in header] for row in result["rows"]]
+    lines = [header, ["---"] * len(header), *rows]
     table = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
     return f"{table}\n\n{run} on {result['date']}: {result['machine']}."
 
 
 def filled(page: str, results: dict[str, Any]) -> str:
-    """The page with each part's table between its two comments."""
+    """The page with each part's table between its two comments. Targets are not for readers."""
     return re.sub(
         r"(<!-- benchmark: (\S+) -->).*?(<!-- end -->)",
-        lambda m: f"{m[1]}\n\n{markdown(m[2], results.get(m[2]))}\n\n{m[3]}",
+        lambda m: f"{m[1]}\n\n{markdown(m[2], results.get(m[2]), 'target')}\n\n{m[3]}",
         page,
         flags=re.DOTALL,
     )

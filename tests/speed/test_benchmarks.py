@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import seqrec
-from seqrec.stock import StockFastText
+from seqrec.papers import ozsoy
 
 ROOT = Path(__file__).parents[2]
 
@@ -44,9 +44,10 @@ def test_the_stock_side_does_the_same_work(module):
     sequences = seqrec.sessionize(log, min_length=2)
     assert sorted(stock.sessionize(log)["sequence"]) == sorted(sequences["sequence"])
     task = seqrec.split(sequences).task("I")
-    recs = StockFastText(bucket=1_000).fit(task.corpus).recommend(task.history)
+    recs = seqrec.FastTextSeq().fit(task.corpus).recommend(task.history)
     ours = seqrec.evaluate(recs, task.truth)["rougeL_f"].mean()
-    assert stock.score(recs, task.truth) == pytest.approx(ours) and ours > 0
+    theirs = stock.score(ozsoy.profiles(recs), ozsoy.profiles(task.truth))
+    assert theirs == pytest.approx(ours) and ours > 0
 
 
 def test_every_timed_file_is_read_whole(module, tmp_path):
