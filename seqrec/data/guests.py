@@ -12,6 +12,7 @@ _SPELLINGS = {
 }
 _ZEROS = ["0", "-1"]  #: shops use these for guests, and research data for the first user
 _MANY = 20  #: so many other ids show what an id looks like
+_SAMPLE = 100_000  #: rows; a word that none of so many holds is too rare to matter
 
 
 def blank_placeholders(log: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
@@ -54,6 +55,7 @@ def settle_guests(log: pd.DataFrame, source: str) -> tuple[pd.DataFrame, list[st
 
 def _placeholders(log: pd.DataFrame, column: str) -> list[str]:
     """Words for nobody that stand out: among ids that are numbers, or by how busy they are."""
+    log = log[:: len(log) // _SAMPLE + 1]
     ids = log[column]
     candidates = [*_SPELLINGS, *_ZEROS]
     if not ids.isin(candidates).any():

@@ -14,6 +14,8 @@ import pandas as pd
 import pooch
 
 from seqrec.core.errors import SeqrecError, check_choice
+from seqrec.data.reading import ReadOptions, read_table
+from seqrec.data.reading.schemas import LOG
 from seqrec.data.simulator import demo_places, simulate
 
 HOST = "https://raw.githubusercontent.com"
@@ -139,8 +141,10 @@ def _trip_city(
 
 def _taobao(**files: str) -> pd.DataFrame:
     """A file of ``user item`` pairs for each action."""
-    pairs = partial(pd.read_csv, sep=" ", names=["user_id", "item_id"], dtype=str)
-    parts = [pairs(stored("taobao", file)).assign(action=action) for action, file in files.items()]
+    pairs = partial(read_table, schema=LOG, options=ReadOptions("user_id=1,item_id=2"))
+    parts = [
+        pairs(stored("taobao", file)).frame.assign(action=action) for action, file in files.items()
+    ]
     return pd.concat(parts, ignore_index=True)
 
 

@@ -4,10 +4,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain
-from typing import Self
+from typing import NamedTuple, Self
 
 import pandas as pd
 
@@ -49,19 +48,16 @@ class Schema:
     exact: bool = False  #: written by a program, so spaces around an id belong to it
     renamable: bool = True  #: whether ``--columns`` reaches this kind of table
     options: ReadOptions = field(default_factory=ReadOptions)
+    given: dict[str, str] = field(default_factory=dict)  #: the user's name for each of our columns
 
     def using(self, options: ReadOptions) -> Self:
         for ours in options.given:
             check_choice("column in --columns", ours, self.usual)
-        return replace(self, options=options)
+        return replace(self, options=options, given=options.given)
 
     def numbering(self, numbers: dict[str, str]) -> Self:
         """This schema for a known layout without a header. The user's own columns still count."""
         return self.using(replace(self.options, columns=numbers | self.given))
-
-    @property
-    def given(self) -> dict[str, str]:
-        return self.options.given
 
     @property
     def numbered(self) -> list[int]:
@@ -167,11 +163,13 @@ class Schema:
         return [part for part in parts if part]
 
     def _usual(self, ours: str, names: Sequence[str]) -> list[int]:
-        keys = [plain(name[:100]) for name in names]
-        for tier in self.usual[ours]:
-            if places := [at for word in tier.split() for at in _spelt(word, keys)]:
-                return sorted(places)
-        return []
+        ranks = [_rank(name[:100], self.usual[ours]) for name in names]
+        best = min(filter(None, ranks), default=None)
+        if best is None:
+            return []
+        rivals = [rank for rank in ranks if rank and rank.tier == best.tier]
+        winners = {min(rank for rank in rivals if rank.word == one.word) for one in rivals}
+        return [at for at, rank in enumerate(ranks) if rank in winners]
 
     @staticmethod
     def _named(theirs: str, names: Sequence[str]) -> list[int]:
@@ -180,12 +178,30 @@ class Schema:
         return exact or [at for at, name in enumerate(names) if plain(name) == plain(theirs) != ""]
 
 
-def _spelt(word: str, keys: list[str]) -> list[int]:
-    """Where the first of a word's spellings that occurs at all is."""
-    for spelling in word.split("|"):
-        if spelling in keys or "*" in spelling:
-            return [at for at, key in enumerate(keys) if fnmatchcase(key, spelling)]
-    return []
+class _Rank(NamedTuple):
+    tier: int
+    word: int
+    spelling: int
+
+
+@lru_cache(maxsize=4096)
+def _rank(name: str, tiers: tuple[str, ...]) -> _Rank | None:
+    """Where a column's name stands among the usual ones."""
+    key, (whole, endings) = plain(name), _spellings(tiers)
+    return whole.get(key) or next((endings[end] for end in endings if key.endswith(end)), None)
+
+
+@cache
+def _spellings(tiers: tuple[str, ...]) -> tuple[dict[str, _Rank], dict[str, _Rank]]:
+    """The rank of each whole name, and of each ending that follows a ``*``."""
+    whole: dict[str, _Rank] = {}
+    endings: dict[str, _Rank] = {}
+    for tier, words in enumerate(tiers):
+        for word, spellings in enumerate(words.split()):
+            for at, spelling in enumerate(spellings.split("|")):
+                ranks = endings if spelling.startswith("*") else whole
+                ranks.setdefault(spelling.lstrip("*"), _Rank(tier, word, at))
+    return whole, endings
 
 
 def _shown(names: list[str]) -> str:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,16 +30,16 @@ csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_ROW))
 def read_delimited(source: Source, schema: Schema, head: list[str]) -> Table:
     """Read the table in a text file, given its first lines."""
     quotes = schema.options.quotes
-    split = {mark: [cells_of(line, mark, quotes) for line in head] for mark in SEPARATORS}
-    mark = max(SEPARATORS, key=lambda mark: _fit(split[mark], mark, schema))
-    rows = split[mark]
+    split = {mark: first_rows(head, mark, quotes) for mark in SEPARATORS}
+    mark = max(SEPARATORS, key=lambda mark: _fit(split[mark].rows, mark, schema))
+    rows, starts = split[mark]
     first, named = find_header(rows, schema, source.name)
     names = rows[first] if named else [""] * len(rows[first])
     below = [cells for cells in rows[first + named :] if any(map(str.strip, cells))]
     if below and not any(map(str.strip, below[0][len(names) :])):  # rows end in a separator
         names = names + [""] * (len(below[0]) - len(names))
 
-    body = _Body(source, mark, quotes is not False and mark != "::", first + named, len(names))
+    body = _Body(source, mark, _quoted(mark, quotes), starts[first + named], len(names))
     parsed = body.parse()
     if any(_has_line_end(cells) for cells in parsed.columns):
         body.check_quotes(trusted=bool(quotes) or schema.exact)
@@ -48,26 +48,47 @@ def read_delimited(source: Source, schema: Schema, head: list[str]) -> Table:
     return table.pick(schema, spaced=names[-1].startswith(" "))
 
 
-def cells_of(line: str, mark: str, quotes: bool | None = None) -> list[str]:
-    """The fields of one line."""
-    line = line[:_LONGEST_ROW].rstrip("\n")
-    if mark == "::" or quotes is False:
-        return line.split(mark)
-    return next(csv.reader([line], delimiter=mark), []) or [""]
+class Head(NamedTuple):
+    """A file's first rows, and the line from 0 on which each starts and the next would."""
+
+    rows: list[list[str]]
+    starts: list[int]
+
+
+def first_rows(lines: list[str], mark: str, quotes: bool | None = None) -> Head:
+    """Split a file's first lines. A quotation that is never closed ends with its line."""
+    lines = [line[:_LONGEST_ROW] for line in lines]
+    rows, starts = [], [0]
+    while (at := starts[-1]) < len(lines):
+        cells, used = lines[at].rstrip("\n").split(mark), 1
+        if '"' in lines[at] and _quoted(mark, quotes):
+            reader = csv.reader(lines[at:], delimiter=mark, strict=True)
+            try:
+                cells, used = next(reader), reader.line_num
+            except csv.Error:
+                cells = next(csv.reader([lines[at].rstrip("\n")], delimiter=mark))
+        rows.append(cells)
+        starts.append(at + used)
+    return Head(rows, starts)
+
+
+def _quoted(mark: str, quotes: bool | None) -> bool:
+    return quotes is not False and mark != "::"
 
 
 def _fit(rows: list[list[str]], mark: str, schema: Schema) -> tuple[int, ...]:
     """How well a separator fits: by the names that it reveals, then by rows of equal width."""
-    rows = [row for row in rows if any(map(str.strip, row))] or [[""]]
-    widths = Counter(len(row) for row in rows if len(row) > 1)
+    rows = [row for row in rows if any(map(str.strip, row))]
+    needed = max([1, *schema.numbered]) + 1
+    widths = Counter(len(row) for row in rows if len(row) >= needed)
     width, count = widths.most_common(1)[0] if widths else (0, 0)
     steady = 2 * count > len(rows)
     at = named_row(rows, schema)
     names = 0 if at is None else schema.recognized(rows[at])
-    if mark == " ":  # spaces also part the words of a title, and follow other separators
-        alone = at is not None and not re.search("[,;\t|]", "".join(rows[at]))
-        return names * (alone and (widths[len(rows[at or 0])] > 1 or at == len(rows) - 1)), steady
-    return names, steady, width > 0, steady and mark == "\t", width
+    if mark == " " and at is not None:  # spaces also part a title's words, and follow commas
+        followed = widths[len(rows[at])] > 1 or at == len(rows) - 1
+        names *= followed and not re.search("[,;\t|]", "".join(rows[at]))
+    return names, steady, width > 0 and mark != " ", steady and mark == "\t", width
 
 
 def _has_line_end(cells: pa.ChunkedArray) -> bool:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from seqrec.core.errors import SeqrecError
 from seqrec.data.reading.columns import SAMPLE, Schema
-from seqrec.data.reading.delimited import cells_of, read_delimited
+from seqrec.data.reading.delimited import first_rows, read_delimited
 from seqrec.data.reading.header import named_row
 from seqrec.data.reading.options import ReadOptions
 from seqrec.data.reading.parquet import read_parquet, read_parts
@@ -78,7 +78,7 @@ def _read_text(source: Source, schema: Schema) -> Table:
         if any(re.match(pattern, line) for line in lines):
             return Table.of_frame(reader(source), schema, source.name, "line {}".format)
 
-    rows = [max((cells_of(line, mark) for mark in ",;\t"), key=len) for line in head]
+    rows = [max((first_rows([line], mark).rows[0] for mark in ",;\t"), key=len) for line in head]
     header = named_row(rows, schema)
     if schema.is_list and (header is None or len(rows[header]) == 1):
         return read_ids(source, skip=0 if header is None else header + 1).pick(schema)

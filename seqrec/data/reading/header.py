@@ -8,7 +8,7 @@ from seqrec.data.reading.columns import Schema, plain
 
 Row = Sequence[str]
 _WORD, _CODE, _VALUE = range(3)  #: a cell without digits, with some, and a number or date
-_NUMBER_OR_DATE = re.compile(r"[-+]?\d[-+\d.,:/ TZ]*(UTC|[AP]M)?")
+_NUMBER_OR_DATE = re.compile(r"^[-+]?\d+\b|\d:\d\d|\b(19|20)\d\d$")
 
 
 def find_header(rows: Sequence[Row], schema: Schema, source: str) -> tuple[int, bool]:
@@ -33,10 +33,12 @@ def named_row(rows: Sequence[Row], schema: Schema) -> int | None:
     for at, row in enumerate(rows):
         if (schema.by_number or schema.is_list) and _has_value(row):
             scores[at] = 0
+        elif schema.by_number and at and _filled(rows[at - 1]) >= _filled(row):
+            scores[at] = 0  # the table has begun already
         elif schema.is_list and _filled(row) == 1 and any(map(_filled, rows[:at])):
             scores[at] *= plain("".join(row)).endswith("id")  # else it is an id such as "user"
-    widest = max(range(len(rows)), key=lambda at: (scores[at], _filled(rows[at]) > 1), default=None)
-    return widest if widest is not None and scores[widest] else None
+    best = max(range(len(rows)), key=lambda at: (scores[at], _filled(rows[at]) > 1), default=None)
+    return best if best is not None and scores[best] else None
 
 
 def _start(rows: Sequence[Row], schema: Schema) -> int:
@@ -79,7 +81,7 @@ def _stands_out(column: list[str]) -> bool:
 
 
 def _kind(cell: str) -> int:
-    if _NUMBER_OR_DATE.fullmatch(cell.strip()):
+    if _NUMBER_OR_DATE.search(cell.strip()):
         return _VALUE
     return _CODE if re.search(r"\d", cell) else _WORD
 

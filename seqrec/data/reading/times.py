@@ -4,11 +4,14 @@ import re
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from seqrec.data.reading.dates import UNREADABLE, from_text, naive, with_format
 from seqrec.data.reading.options import ReadOptions
 from seqrec.data.reading.table import NUMBER, Table, beyond_precision
 
+_ANY_NUMBER = NUMBER.replace(r"\.", "[.,]")
+_SHORTENED = r"\d[.,]\d{1,7}[eE]\+(?:09|1\d)"  #: by a spreadsheet, or by a 32-bit float
 _MICROSECONDS = {"s": 1e6, "ms": 1e3, "us": 1, "ns": 1e-3, "min": 6e7, "h": 36e8, "D": 864e8}
 _YEAR_1, _YEAR_9999 = -6.2135e16, 2.534e17  #: in microseconds since 1970
 _EXCEL_1970 = 25_569  #: spreadsheets count days from 1900
@@ -36,17 +39,29 @@ def read_times(table: Table, options: ReadOptions) -> pd.Series:
         return with_format(table, options.time_format, options.year)
     if cells.dtype.kind in "iuf":
         return _from_numbers(table, table.numbers("timestamp"), options.time_unit)
-    text = cells.astype(str).str.strip()
-    numeric = text.str.fullmatch(NUMBER.replace(r"\.", "[.,]"))
-    if numeric.mean() <= 0.5:
-        table.refuse(numeric, "the time {} is a number among dates; write all alike", text)
-        return from_text(table, text, options)
-    table.refuse(~numeric, "the time {} is not a number like the others; write all alike", text)
-    shortened = r"\d[.,]\d{1,7}[eE]\+(?:09|1\d)"
-    if re.fullmatch(shortened, text.iloc[0]) and text.str.fullmatch(shortened).all():
+    text = cells.astype(str)
+    if times := _cast(text, "timestamp[us]"):
+        return pd.Series(times.to_numpy(), text.index)
+    if not (numbers := _cast(text, "double")):
+        text = text.str.strip()
+        numeric = text.str.fullmatch(_ANY_NUMBER)
+        if numeric.mean() <= 0.5:
+            table.refuse(numeric, "the time {} is a number among dates; write all alike", text)
+            return from_text(table, text, options)
+        table.refuse(~numeric, "the time {} is not a number like the others; write all alike", text)
+        numbers = pa.chunked_array(text.str.replace(",", ".")).cast("double")
+    if re.fullmatch(_SHORTENED, text.iloc[0]) and text.str.fullmatch(_SHORTENED).all():
         raise table.error("timestamp", "the time {} has been rounded; export all its digits")
-    numbers = text.str.replace(",", ".", regex=False).astype("float64[pyarrow]").astype(float)
-    return _from_numbers(table, numbers, options.time_unit)
+    return _from_numbers(table, pd.Series(numbers.to_numpy(), text.index), options.time_unit)
+
+
+def _cast(text: pd.Series, kind: str) -> pa.ChunkedArray | None:
+    """Most logs have plain ISO times or plain numbers, which Arrow reads ten times as fast."""
+    try:
+        pa.chunked_array(text.head(1)).cast(kind)  # a cast goes on past its first failure
+        return pa.chunked_array(text).cast(kind)
+    except pa.ArrowInvalid:
+        return None
 
 
 def _from_numbers(table: Table, numbers: pd.Series, unit: str | None) -> pd.Series:
