@@ -74,14 +74,18 @@ def aims(model: Any, matches: tuple[str, ...]) -> list[tuple[str, ...]]:
 
 
 @contextmanager
-def quietly() -> Iterator[None]:
-    """Hold back what would be said again for each fit, shard and setting."""
+def quietly(up_to: int = logging.INFO) -> Iterator[None]:
+    """Hold back messages that would be said again for each fit, shard and setting."""
+
+    def passes(record: logging.LogRecord) -> bool:
+        return record.levelno > up_to
+
     logger = logging.getLogger("seqrec")
-    before, logger.disabled = logger.disabled, True
+    logger.addFilter(passes)
     try:
         yield
     finally:
-        logger.disabled = before
+        logger.removeFilter(passes)
 
 
 def _plan(task: Task, pieces: dict[int, Piece], submit: Submit) -> Iterator[tuple[int, Any]]:
@@ -140,7 +144,8 @@ def _score(
     if _aims_at_match(model):
         model = copy(model)
         model.match = "best" if matches == ("best",) else "mean"
-    recs = task.answer(model, shard)
+    with quietly(logging.WARNING):  # a short list shows in its score
+        recs = task.answer(model, shard)
     scores = [task.score(recs, shard, match).reset_index().assign(match=match) for match in matches]
     lists = pd.concat([recs.assign(match=match) for match in matches]) if with_lists else None
     return Result(pd.concat(scores), lists, model if with_model else None)

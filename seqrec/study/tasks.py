@@ -7,9 +7,10 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from seqrec import metrics
-from seqrec.core.ids import encode
+from seqrec.core.ids import encode, locate
 from seqrec.core.interactions import Interactions
 from seqrec.data import splits
+from seqrec.data.reading.options import REPAIRS
 from seqrec.metrics.answers import after_start
 from seqrec.metrics.overlap import VARIANTS
 
@@ -209,13 +210,16 @@ class Items(Task):
         return iter(trials)  # an item model codes a log by its own target
 
     def narrowed(self, shard: Trial) -> Trial:
-        """Models read the whole log. Scoring needs only what users did to their true items."""
-        return replace(shard, history=shard.train[splits.among(shard.train, shard.truth)])
+        history = shard.train[
+            locate(encode(shard.truth["user_id"])[1], shard.train["user_id"]) >= 0
+        ]
+        history.attrs["keep"] = REPAIRS  # the log is clean, and a few users' rows may not look so
+        return replace(shard, history=history)
 
     def answer(self, model: Any, shard: Trial) -> pd.DataFrame:
         users = shard.truth["user_id"].unique()
         asked = [False, True] if self.untouched else [False]
-        lists = [model.recommend(shard.train, self.k, users, only) for only in asked]
+        lists = [model.recommend(shard.history, self.k, users, only) for only in asked]
         if self.untouched:
             lists = [each.assign(untouched=only) for each, only in zip(lists, asked, strict=True)]
         recs = pd.concat(lists, ignore_index=True)

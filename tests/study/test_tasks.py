@@ -63,6 +63,12 @@ def test_the_items_task_equals_the_plain_steps(log):
     assert_frame_equal(by_model(scores)["own"], seqrec.evaluate_items(recs, truth, 5, train, "buy"))
 
 
+def test_a_user_whose_only_event_is_hidden_is_still_tested():
+    log = pd.DataFrame({"user_id": ["ann", "bob", "bob"], "item_id": ["tea", "tea", "tea"]})
+    scores = run_study(log, ["own"], target="buy", repeats="yes", shard_size=1)
+    assert scores.set_index("user_id")["hr"].to_dict() == {"ann": 1, "bob": 1}
+
+
 def test_a_default_that_cannot_do_the_task_is_left_out_and_a_named_one_refused(
     log, caplog, monkeypatch
 ):
