@@ -1,21 +1,15 @@
-from itertools import permutations
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 import seqrec
 from seqrec.core.interactions import Interactions
-from seqrec.core.packed import pack
 from seqrec.metrics import describe_lists
 from seqrec.sequences import MODELS
 from seqrec.sequences.consensus.memory import Memory
-from seqrec.sequences.consensus.pool import weigh
-from seqrec.sequences.consensus.search import choose
 
 
 def as_task(rows):
@@ -126,36 +120,3 @@ def test_explanations_describe_the_same_lists(fitted):
     np.testing.assert_allclose(why[["own", "similar", "popular"]].sum(axis=1), 1, atol=1e-4)
     assert why.composed.tolist() == [each not in set(task.known.sequence) for each in why.sequence]
     assert why.composed.any()
-
-
-def exact_pool(references, prior):
-    """A pool that weighing leaves alone, as the rates are those that it holds already."""
-    refs, items = pack(references)
-    rates = np.array(
-        [sum(w for w, r in zip(prior, references, strict=True) if i in r) for i in items]
-    )
-    return weigh(refs, refs.lengths, np.ones(len(refs)), np.array(prior), rates), refs, items
-
-
-@given(
-    st.lists(st.lists(st.integers(0, 4), min_size=1, max_size=6), min_size=1, max_size=6),
-    st.booleans(),
-)
-def test_scores_are_expected_rouge(references, cover):
-    pool, refs, items = exact_pool(references, [1 / len(references)] * len(references))
-    picks, scores, _ = choose(pool, refs, refs.take(np.arange(0)), 3, 1, cover)
-    recs = pd.DataFrame({"user_id": 0, "sequence": picks.unpack(items)})
-    truth = pd.DataFrame({"user_id": 0, "sequence": references})
-    expected = seqrec.evaluate(recs, truth, "best" if cover else "mean").rougeL_f.item()
-    assert (scores.sum() if cover else scores.mean()) == pytest.approx(expected, rel=1e-4)
-    assert recs.sequence.is_unique
-
-
-def test_it_composes_the_optimum_that_nobody_walked():
-    references = ["abcx", "abdy", "acdz", "bcdw"]
-    pool, refs, items = exact_pool([tuple(each) for each in references], [0.25] * 4)
-    picks, scores, _ = choose(pool, refs, refs.take(np.arange(0)), 1, 1, False)
-    every = [walk for n in range(1, 6) for walk in permutations(items, n)]
-    f = sum(seqrec.rouge([tuple(r)] * len(every), every, "L").rougeL_f for r in references) / 4
-    assert picks.unpack(items) == [every[f.argmax()]] == [tuple("abcd")]
-    assert scores[0] == pytest.approx(f.max())

@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from seqrec.core.packed import Packed, offsets_of, ranges
-from seqrec.core.sparse import holds, lookup, matrix, normalized, rows_of, scaled
+from seqrec.core.sparse import lookup, normalized, scaled
 from seqrec.core.topk import largest
-from seqrec.sequences.consensus.memory import NEIGHBOURS, WIDTH, Memory, Queries
+from seqrec.sequences.consensus.candidates import Candidates, most_popular, row_sums, summed
+from seqrec.sequences.consensus.memory import CANDIDATES, NEIGHBOURS, Memory
+from seqrec.sequences.consensus.past import NOBODY, Past
+from seqrec.sequences.query import Query
 
-#: Each signal, and the source that it belongs to.
+#: Each signal, and the source that it belongs to. Saved weights and trees rely on this order.
 SIGNALS = {
     "ever": "own",  # all of the history
     "lately": "own",  # its last few sequences
@@ -26,133 +28,118 @@ SIGNALS = {
     "always": "popular",  # everyone
 }
 SOURCES = ("own", "similar", "popular")
-HISTORY = 200  # a user's latest sequences that are read
-CANDIDATES = 400  # items weighed for one user
+EVER, LATELY = 0.98, 0.6  # what a sequence counts beside the next: half-lives of 34 and of 1.4
+AFTER = 3  # sequences that count as following a neighbour
+RARE = 1e-5  # a share that is added to an item's own, so that the lift of a rare one stays finite
 
 
 class Evidence(NamedTuple):
-    """For a batch of queries: a row for each candidate item, and likely next sequences."""
+    """For a batch of histories: candidate items, and the sequences that may come next."""
 
-    query: np.ndarray
-    item: np.ndarray
+    candidates: Candidates
     shares: np.ndarray  # candidate x signal
     features: np.ndarray  # candidate x feature
-    own: sparse.csr_array  # query x distinct sequence of the histories
+    own: np.ndarray  # own signal x row of the past: the weight of that sequence
     similar: sparse.csr_array  # query x row of the corpus
 
 
-class Past:
-    """The latest sequences of a batch of queries, one row each."""
+class _Others(NamedTuple):
+    """What other users did in each history's place."""
 
-    def __init__(self, queries: Queries, memory: Memory) -> None:
-        source, self.size = queries.profiles, np.minimum(queries.size, HISTORY)
-        self.rows = ranges(queries.stop - self.size, self.size)
-        self.query = np.repeat(np.arange(len(queries)), self.size)
-        self.last = np.cumsum(self.size) - 1
-        self.age = self.last[self.query] - np.arange(len(self.rows))
-        self.days = (source.start[queries.stop - 1][self.query] - source.start[self.rows]) / 86_400
-        offsets = source.sequences.offsets
-        self.lengths = offsets[self.rows + 1] - offsets[self.rows]
-        self.last_item = source.sequences.codes[offsets[queries.stop] - 1]
-        self.sequences: Packed = source.sequences.take(self.rows, WIDTH)
-        self.holds = holds(self.sequences, len(source.items) + 1)
-        self.shares = scaled(self.holds, memory.stake(self.lengths))
-
-    def weighing(self, weights: np.ndarray) -> sparse.csr_array:
-        """Query x row: these weights, each under its own query."""
-        cells = weights.astype(np.float32), np.arange(len(weights)), offsets_of(self.size)
-        return sparse.csr_array(cells, shape=(len(self.size), len(weights)))
-
-    def routine(self) -> np.ndarray:
-        """For each row, how like the last sequence its predecessor was."""
-        unit = normalized(self.holds, 2)
-        likeness = unit.multiply(unit[self.last[self.query]]).sum(axis=1)
-        return np.roll(likeness**2, 1) * (self.age < self.size[self.query] - 1)
-
-    def tail(self) -> sparse.csr_array:
-        """Query x item: how near the end of the history the item stands."""
-        query, codes = self.query[self.sequences.rows], self.sequences.codes
-        steps = self.sequences.offsets[self.last + 1][query] - 1 - np.arange(len(codes))
-        return matrix(
-            0.8 ** steps.clip(0, 200), query, codes, (len(self.size), self.holds.shape[1])
-        )
+    signals: list[sparse.csr_array]  # from "together" to "far"
+    sequences: sparse.csr_array  # query x row of the corpus
+    strength: list[np.ndarray]  # for each query, how much evidence there was
 
 
-def gather(memory: Memory, queries: Queries, own_mix: Sequence[float] = (1, 1, 1)) -> Evidence:
-    """The evidence for queries, none of them empty. ``own_mix`` weighs the three own signals."""
-    past, twin, new = Past(queries, memory), queries.twin, memory.n_items - 1
-    weights = (0.98**past.age, 0.6**past.age, past.routine())
-    own = [normalized(past.weighing(each)) for each in weights]
-    ever, lately, routine = (each @ past.shares for each in own)
-    near, far = memory.walk(ever + lately)
-    for each in near, far:
-        each.resize(ever.shape)  # the histories may hold new items
-    taste = normalized(ever + lately) + normalized(near + far)
-    close = memory.similar_sequences(taste, twin)
-    before = memory.similar_sequences(past.holds[past.last], twin, followed=True)
-    together, after = normalized(close), normalized(memory.following(before, steps=3))
-    onward = memory.onward(past.last_item.clip(0, new), twin)
-    period = memory.period(queries.profiles.start[queries.stop - 1])
-    theirs = [
-        together @ memory.shares,
-        after @ memory.shares,
-        normalized(memory.similar_users(taste, twin)) @ memory.tastes,
-        normalized(onward),
-        near,
-        far,
-        largest(memory.trends, CANDIDATES)[period],
+def gather(memory: Memory, past: Past, asked: Sequence[Query] = ()) -> Evidence:
+    """The evidence for histories, none of them empty, among the items that each query may use."""
+    own_weights = [
+        normalized(past.weighing(each))
+        for each in (EVER**past.age, LATELY**past.age, past.routine())
     ]
-    for each in theirs:
-        each.resize(ever.shape)
-    signals = [ever, lately, routine, *theirs]
-    candidates = largest(sum(signals[1:], ever), CANDIDATES).sorted_indices()
-    query, item = rows_of(candidates), candidates.indices
-    code, me = item.clip(0, new), twin[query]
+    past_shares = scaled(past.holds, memory.stake(past.lengths))
+    own = [each @ past_shares for each in own_weights]
+    others = _ask_others(memory, past, own[0] + own[1])
 
-    def at(cells: sparse.csr_array) -> np.ndarray:
-        return lookup(cells, query, item)
+    period = memory.period(past.time)
+    voters = [*own, *others.signals, memory.trending[period]]
+    if not all(query.usable.all() for query in asked):  # then the others may have too few to offer
+        popular = memory.popularity / len(memory.corpus.users)
+        voters.append(most_popular(popular, memory.ranking, asked, CANDIDATES))
+    candidates = Candidates.of(summed(voters), CANDIDATES, asked)
 
-    def mine(cells: sparse.csr_array) -> np.ndarray:
-        return lookup(cells, me.clip(0), code) * (me >= 0)
-
-    my_count = mine(memory.user_counts)
-    users = memory.n_users[code] - (my_count > 0)
-    always = (memory.popularity[code] - mine(memory.user_shares)).clip(0) / len(memory.corpus.users)
-    trend = lookup(memory.trends, period[query], code) * (users > 0)
-    shares = np.column_stack([*map(at, signals[:-1]), trend, always])
-
+    trend, always, of_crowd = _ask_everyone(memory, candidates, past.self_match, period)
+    shares = np.column_stack([*map(candidates.at, own + others.signals), trend, always])
     counts = past.weighing(np.ones(len(past.rows))) @ past.holds
-    of_items = [
-        at(counts),
-        at(past.holds[past.last]),
-        at(past.tail()),
-        at(past.weighing(1 / (1 + past.days)) @ past.holds),
-        users,
-        (memory.n_sequences[code] - my_count + 1) / (users + 1),  # how often people return to it
-        shares[:, 3:-1] / (always[:, None] + 1e-5),  # how much each signal lifts it
-    ]
+    idf = memory.idf[np.minimum(candidates.item, memory.n_items - 1)]
     of_queries = [
-        queries.size,
-        own[0] @ np.log(past.lengths),
-        past.lengths[past.last],
-        np.diff(counts.indptr) / counts.sum(axis=1),  # how seldom the user repeats
-        past.days[past.last - past.size + 1],
-        close.max(axis=1).toarray(),
-        before.sum(axis=1),
-        onward.sum(axis=1),
-        np.bincount(query, shares[:, 0] * memory.rarity[code]) / ever.sum(axis=1),
+        *_describe_histories(past, own_weights[0], counts),
+        *others.strength,
+        # How rare the user's items are.
+        np.bincount(candidates.query, shares[:, 0] * idf, len(past)) / row_sums(own[0]),
     ]
-    features = np.column_stack([shares, *of_items, np.column_stack(of_queries)[query]])
-    likely = (own[0] * own_mix[0] + own[1] * own_mix[1] + own[2] * own_mix[2]).tocoo()
-    word, shape = (
-        queries.profiles.lexicon.word[past.rows],
-        (len(queries), len(queries.profiles.lexicon.words)),
+    features = [
+        *shares.T,
+        *_describe_own_items(past, candidates, counts),
+        *of_crowd,
+        *(shares[:, 3:-1].T / (always + RARE)),  # how much each of the others' signals lifts it
+        *(each[candidates.query] for each in of_queries),
+    ]
+    own_rows = np.array([each.data for each in own_weights])
+    table = np.ascontiguousarray(np.array(features, np.float32).T)
+    return Evidence(candidates, shares, table, own_rows, others.sequences)
+
+
+def _ask_others(memory: Memory, past: Past, own: sparse.csr_array) -> _Others:
+    near, far = memory.walk(own)
+    halves = np.repeat([[1.0], [0.5], [0.5]], len(past), axis=1)
+    taste = memory.terms(summed([normalized(own), near, far], halves))
+    close = memory.similar_sequences(taste, past.self_match)
+    last = memory.terms(past.holds[past.last])
+    before = memory.similar_sequences(last, past.self_match, followed=True)
+    together, after = normalized(close), normalized(memory.following(before, AFTER))
+    onward = memory.onward(np.minimum(past.last_item, memory.n_items - 1), past.self_match)
+    peers = normalized(memory.similar_users(taste, past.self_match))
+    signals = [together @ memory.shares, after @ memory.shares, peers @ memory.tastes]
+    return _Others(
+        signals=[*signals, normalized(onward), near, far],
+        sequences=normalized(largest(summed([together, after]), NEIGHBOURS)),
+        strength=[row_sums(largest(close, 1)), row_sums(before), row_sums(onward)],
     )
-    return Evidence(
-        query,
-        item,
-        shares,
-        features.astype(np.float32),
-        own=normalized(largest(matrix(likely.data, likely.row, word[likely.col], shape), 60)),
-        similar=normalized(largest(together + after, NEIGHBOURS)),
-    )
+
+
+def _ask_everyone(
+    memory: Memory, candidates: Candidates, self_match: np.ndarray, period: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
+    """Each candidate's share now and always, and two counts; all without the user's own part."""
+    item, user = np.minimum(candidates.item, memory.n_items - 1), self_match[candidates.query]
+
+    def own_part(by_user: sparse.csr_array) -> np.ndarray:
+        return lookup(by_user, np.maximum(user, 0), item) * (user != NOBODY)
+
+    own_count = own_part(memory.user_counts)
+    users = memory.n_users[item] - (own_count > 0)
+    always = (memory.popularity[item] - own_part(memory.user_shares)).clip(0)
+    trend = memory.trend(period[candidates.query], item) * (users > 0)
+    returns = (memory.n_sequences[item] - own_count + 1) / (users + 1)  # sequences for each user
+    return trend, always / len(memory.corpus.users), [users, returns]
+
+
+def _describe_own_items(
+    past: Past, candidates: Candidates, counts: sparse.csr_array
+) -> list[np.ndarray]:
+    """How often the user had each candidate, and how lately: in sequences, events and days."""
+    by_days = past.weighing(1 / (1 + past.days)) @ past.holds
+    return [candidates.at(each) for each in (counts, past.holds[past.last], past.tail(), by_days)]
+
+
+def _describe_histories(
+    past: Past, weights: sparse.csr_array, counts: sparse.csr_array
+) -> list[np.ndarray]:
+    return [
+        past.stop - past.first,
+        weights @ np.log(past.lengths),
+        past.lengths[past.last],
+        np.diff(counts.indptr) / row_sums(counts),  # how seldom the user repeats an item
+        past.days[past.bounds[:-1]],  # how long they have been here
+    ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,19 +10,34 @@ import pandas as pd
 from seqrec.core.boosting import Trees, boost
 from seqrec.core.progress import progress
 from seqrec.core.sparse import lookup, matrix
+from seqrec.data.splits import user_folds
 from seqrec.sequences.consensus.evidence import SIGNALS, SOURCES, Evidence, gather
-from seqrec.sequences.consensus.memory import Memory, Queries
+from seqrec.sequences.consensus.memory import Memory
+from seqrec.sequences.consensus.past import Past
 
-FOLDS = 6
+FOLDS = 6  # so that each fold is asked of a corpus nearly as large as the real one
 CUTS = 4  # places at which one user's history is cut
-EXAMPLES = 8_000
+EXAMPLES = 6_000  # cuts in all; more cost time, and do not raise validation scores
 HORIZON = 8  # sequences after a cut that are its answer
-FEWEST_FOR_TREES = 150  # users with a second sequence
-FLOOR = 1e-7
+MISSES = 0.04  # the least chance that a candidate which was wrong is learned from
+FEWEST_ROWS = 10_000  # of a fold; below this nothing is sampled away
+FEWEST_FOR_TREES = 150  # users with a second sequence; with fewer, trees learn only noise
+FLOOR = 1e-7  # added to every share, so that no candidate is impossible
+SOURCE_OF = np.array([SOURCES.index(source) for source in SIGNALS.values()])
+
+
+class Examples(NamedTuple):
+    """Candidates for histories that were cut short, with the share that each turned out to have."""
+
+    shares: np.ndarray
+    features: np.ndarray
+    truth: np.ndarray
+    weight: np.ndarray
+    fold: np.ndarray
 
 
 @dataclass(eq=False)
-class Rates:
+class RateModel:
     """A mixture of the signals, times a correction by boosted trees where data allows one."""
 
     mix: np.ndarray
@@ -30,87 +46,91 @@ class Rates:
     @property
     def sources(self) -> pd.Series:
         """The weight of each source of evidence; they sum to 1."""
-        weights = pd.Series(self.mix).groupby(list(SIGNALS.values())).sum()
-        return weights[list(SOURCES)] / weights.sum()
+        return pd.Series(np.bincount(SOURCE_OF, self.mix) / self.mix.sum(), list(SOURCES))
 
-    def without(self, parts: Collection[str]) -> "Rates":
+    def without(self, parts: Collection[str]) -> "RateModel":
         """Less some sources, or the trees. The trees read every source, so they go with any."""
         kept = np.array([source not in parts for source in SIGNALS.values()])
-        return self if kept.all() and "trees" not in parts else Rates(self.mix * kept)
+        return self if kept.all() and "trees" not in parts else RateModel(self.mix * kept)
 
     def predict(self, evidence: Evidence) -> np.ndarray:
+        """The expected share of each candidate."""
         rates = (evidence.shares + FLOOR) @ self.mix
         if self.trees is None:
             return rates
-        return rates * np.exp(self.trees.raw(np.column_stack([evidence.features, rates])))
+        features = np.column_stack([evidence.features, rates.astype(np.float32)])
+        return rates * np.exp(self.trees.raw(features))
 
     @classmethod
-    def learn(cls, memory: Memory, seed: int) -> "Rates":
+    def learn(cls, memory: Memory, seed: int) -> "RateModel":
         """Poisson regression of held-out users' futures on the evidence from their pasts."""
-        rng, prior = np.random.default_rng(seed), np.full(len(SIGNALS), 1 / len(SIGNALS))
-        examples = list(_examples(memory, rng))
-        if not examples:
+        prior = np.full(len(SIGNALS), 1 / len(SIGNALS))
+        folds = list(_examples(memory, np.random.default_rng(seed)))
+        if not folds:
             return cls(prior)
-        shares, features, truth, weight, fold = map(np.concatenate, zip(*examples, strict=True))
-        shares += FLOOR
-        mix, hit, exposure = prior, truth > 0, weight @ shares
-        found, gains = shares[hit], (weight * truth)[hit]
-        for _ in range(100):  # EM, with the prior worth one user
-            mix = (mix * (gains / (found @ mix) @ found) + prior) / (exposure + 1)
+        examples = Examples(*map(np.concatenate, zip(*folds, strict=True)))
+        mix = _fit_mixture(examples, prior)
         returning = np.count_nonzero(np.diff(memory.corpus.bounds) > 1)
-        validation = fold == fold[0]
-        if returning < FEWEST_FOR_TREES or not (hit[validation].any() and hit[~validation].any()):
-            return cls(mix)
-
-        rates = shares @ mix
-        x, y, w = np.column_stack([features, rates]), truth / rates, weight * rates
-        w /= w.mean()
-        trees = boost(
-            "poisson",
-            x,
-            y,
-            w,
-            validation,
-            learning_rate=0.2,
-            max_iter=80,
-            max_depth=5,
-            min_samples_leaf=200,
-            l2_regularization=300,
-            max_features=0.4,
-            n_iter_no_change=8,
-            random_state=seed,
-        )
-        return cls(mix, trees)
+        return cls(mix, _fit_trees(examples, mix, seed) if returning >= FEWEST_FOR_TREES else None)
 
 
-def _examples(memory: Memory, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, ...]]:
+def _fit_mixture(examples: Examples, prior: np.ndarray) -> np.ndarray:
+    """Expectation-maximization, with prior weights that are worth one user."""
+    shares, hit = examples.shares + FLOOR, examples.truth > 0
+    exposure = examples.weight @ shares
+    found, outcome = shares[hit], (examples.weight * examples.truth)[hit]
+    mix = prior
+    for _ in range(100):
+        credit = mix * (outcome / (found @ mix) @ found)  # each hit, split among the signals
+        mix = (credit + prior) / (exposure + 1)
+    return mix
+
+
+def _fit_trees(examples: Examples, mix: np.ndarray, seed: int) -> Trees | None:
+    """Trees for the log of the truth over the mixture; the first fold decides how many."""
+    hit, validation = examples.truth > 0, examples.fold == 0
+    if not (hit[validation].any() and hit[~validation].any()):
+        return None
+    rates = (examples.shares + FLOOR) @ mix
+    exposure = examples.weight * rates
+    return boost(
+        "poisson",
+        np.column_stack([examples.features, rates]),
+        examples.truth / rates,
+        exposure / exposure.mean(),
+        validation,
+        learning_rate=0.25,
+        max_iter=60,
+        max_depth=5,
+        min_samples_leaf=150,
+        l2_regularization=200,
+        max_features=0.4,
+        n_iter_no_change=5,
+        random_state=seed,
+    )
+
+
+def _examples(memory: Memory, rng: np.random.Generator) -> Iterator[Examples]:
     """Cut histories short, and ask about them a corpus that lacks their fold of users.
 
     Leaving out one user at a time would leak: trees can read the user's future from how far an
     item's count falls short of its usual value.
     """
-    corpus = memory.corpus
-    cuts = rng.permutation(np.flatnonzero(memory.later > 0))
-    turn = pd.Series(cuts).groupby(memory.owner[cuts]).cumcount().to_numpy()
-    cuts = np.sort(cuts[np.argsort(turn, kind="stable")][: min(EXAMPLES, np.sum(turn < CUTS))])
-    asked = rng.permutation(np.unique(memory.owner[cuts]))
-    fold_of = rng.integers(FOLDS, size=len(corpus.users))
-    fold_of[asked] = np.arange(len(asked)) % FOLDS
-    for fold in progress(range(min(FOLDS, len(asked))), "learning the mix"):
-        if np.all(fold_of == fold):
-            continue
-        rows = cuts[fold_of[memory.owner[cuts]] == fold]
+    corpus, sizes = memory.corpus, {"folds": FOLDS, "per_user": CUTS, "limit": EXAMPLES}
+    folds = user_folds(memory.owner, memory.later > 0, len(corpus.users), rng, **sizes)
+    for fold, (others, rows) in enumerate(progress(folds, "learning the mix")):
         user, n = memory.owner[rows], len(rows)
-        queries = Queries(corpus, rows + 1, rows + 1 - corpus.bounds[user], np.full(n, -1))
-        evidence = gather(Memory(corpus.select(corpus.users[fold_of != fold])), queries)
-        here = matrix(np.ones(n), np.arange(n), rows, (n, len(memory.owner)))
-        future = memory.following(here, HORIZON) @ memory.shares
-        truth = lookup(future, evidence.query, evidence.item)
-        # Most candidates are misses, so a weighted sample of them will do.
+        their_memory = Memory(corpus.take(np.flatnonzero(others)))
+        evidence = gather(their_memory, Past.before(corpus, user, rows + 1))
+        query, item, _ = evidence.candidates
+        cuts = matrix(np.ones(n), np.arange(n), rows, (n, len(memory.owner)))
+        truth = lookup(memory.following(cuts, HORIZON) @ memory.shares, query, item)
+
+        # Most candidates are misses, so a sample of them will do, weighted by its inverse chance.
         appeal = evidence.shares.sum(axis=1)
-        chance = np.where(truth > 0, 1, (0.08 * (1 + appeal / appeal.mean())).clip(0, 1))
-        chance = chance.clip(min(1, 10_000 / len(truth)))
+        chance = np.where(truth > 0, 1, MISSES * (1 + appeal / appeal.mean()))
+        chance = chance.clip(min(1, FEWEST_ROWS / len(truth)), 1)
         keep = rng.random(len(truth)) < chance
-        weight = 1 / (np.bincount(user)[user][evidence.query] * chance)
+        weight = 1 / (np.bincount(user)[user][query] * chance)  # each user counts once
         columns = evidence.shares, evidence.features, truth, weight, np.full(len(truth), fold)
-        yield tuple(column[keep] for column in columns)
+        yield Examples(*(column[keep] for column in columns))

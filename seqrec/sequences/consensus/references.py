@@ -1,0 +1,94 @@
+"""From evidence and rates to a distribution over next sequences: a weighted pool of real ones."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from seqrec.core.packed import Packed, offsets_of, ranges
+from seqrec.core.sparse import row
+from seqrec.sequences.consensus import anchor_rates
+from seqrec.sequences.consensus.anchors import Neighbours, Transitions, gather_anchored
+from seqrec.sequences.consensus.evidence import gather
+from seqrec.sequences.consensus.memory import Memory
+from seqrec.sequences.consensus.past import Past
+from seqrec.sequences.consensus.rates import RateModel
+from seqrec.sequences.decoder import Rates, References, fitness
+from seqrec.sequences.query import Query
+
+SPLIT = 60  # the weightiest references, which stand for their parts too
+PARTS = np.array([(0, 2), (2, 4), (0, 1), (3, 4), (1, 3)])  # from and to, in quarters
+OWN = 8.0  # what one of the user's sequences counts beside another's that fits a query as well
+LIKE = 2.0
+
+
+def from_histories(
+    memory: Memory, learned: RateModel, without: Collection[str], past: Past, asked: Sequence[Query]
+) -> list[References]:
+    """For queries with no start or end: own, similar and popular sequences, in that order."""
+    evidence, kept = gather(memory, past, asked), learned.without(without)
+    rates, mix = kept.predict(evidence), kept.sources.to_numpy()
+    own_weights = learned.mix[:3] @ evidence.own
+    own_weights /= np.bincount(past.query, own_weights)[past.query]
+    # Where a user's own sequences return exactly, and not just their items, parts matter less.
+    share_of_parts = max(0, 1 - memory.repeats / learned.sources["own"]) / 2
+
+    pools = []
+    for q, query in enumerate(asked):
+        own_rows = np.arange(past.bounds[q], past.bounds[q + 1])
+        sources = [
+            (past.sequences, own_rows, own_weights[own_rows]),
+            (memory.sequences, *row(evidence.similar, q)),
+            (memory.sequences, *memory.crowd),
+        ]
+        pool = References.join(
+            [
+                References.conditioned(query, table, rows, weights * share)
+                for (table, rows, weights), share in zip(sources, mix, strict=True)
+            ]
+        )
+        pool = _with_parts(pool, len(own_rows) + len(sources[1][1]), share_of_parts)
+        span = evidence.candidates.span(q)
+        items = evidence.candidates.item[span]
+        pools.append(pool._replace(rates=Rates(items, rates[span], memory.typical)))
+    return pools
+
+
+def from_anchors(
+    memory: Memory,
+    transitions: Transitions,
+    weights: np.ndarray,
+    past: Past,
+    asked: Sequence[Query],
+) -> list[References]:
+    """For queries with a start or an end: what the user and others did from there, or to there."""
+    evidence = gather_anchored(memory, transitions, past, asked)
+    rates = anchor_rates.predict(weights, evidence, asked)
+    pools = []
+    for q, query in enumerate(asked):
+        own, others = _middles(evidence.own, q, query), _middles(evidence.others, q, query)
+        pool = References.join([own._replace(weights=OWN * own.weights), others])
+        span = evidence.candidates.span(q)
+        items = evidence.candidates.item[span]
+        pools.append(pool._replace(rates=Rates(items, rates[span], exact=True)))
+    return pools
+
+
+def _middles(neighbours: Neighbours, q: int, query: Query) -> References:
+    span, parts = slice(*neighbours.bounds[q : q + 2]), neighbours.parts[q]
+    fit = fitness(query, parts, neighbours.lengths[span])
+    return References(parts.middles, fit * neighbours.likeness[span] ** LIKE)
+
+
+def _with_parts(pool: References, n_personal: int, share: float) -> References:
+    """People often repeat only a part of a sequence, so its parts get a share of its weight."""
+    assert pool.source is not None
+    heavy = np.argsort(-pool.weights[:n_personal], kind="stable")[:SPLIT]
+    rows, (begin, end) = np.repeat(heavy, len(PARTS)), np.tile(PARTS, (len(heavy), 1)).T
+    whole = pool.sequences.lengths[rows]
+    first, stop = whole * begin // 4, -(-whole * end // 4)  # rounded outwards
+    codes = pool.sequences.codes[ranges(pool.sequences.offsets[rows] + first, stop - first)]
+
+    weights = np.append(pool.weights, pool.weights[rows] * share / len(PARTS))
+    weights[heavy] *= 1 - share
+    sequences = Packed.join([pool.sequences, Packed(codes, offsets_of(stop - first))])
+    return References(sequences, weights, np.append(pool.source, pool.source[rows]))
