@@ -99,7 +99,7 @@ class Neighbours(NamedTuple):
         return cls(parts, likeness.indptr, likeness.data, lengths)
 
     def endings(self, weights: np.ndarray, n_items: int) -> list[sparse.csr_array]:
-        """Query x item: the middles after the start's last item, its last two, and up to the end."""
+        """Query x item: middles after the start's last item, after its last two, and to the end."""
         middles = holds(Packed.join([each.middles for each in self.parts]), n_items)
         matched = np.concatenate([each.matched for each in self.parts])
         arrives = np.concatenate([each.arrives for each in self.parts])

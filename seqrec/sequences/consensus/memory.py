@@ -61,7 +61,7 @@ class Memory:
         self.sequences_with = postings(self._tfidf(self.holds), self.recency, POSTINGS)
 
         self.sample_weight = sample_weights(corpus) * FIRST ** (rows == corpus.bounds[self.owner])
-        self._edges = np.quantile(corpus.start, np.linspace(0, 1, PERIODS + 1)[1:-1])
+        self._edges = np.quantile(corpus.start, np.linspace(0, 1, PERIODS + 1))
 
     def stake(self, lengths: np.ndarray) -> np.ndarray:
         """What one match adds to the F of a typical sequence, for references of these lengths."""
@@ -70,8 +70,11 @@ class Memory:
     # Everyone
 
     def period(self, start: np.ndarray) -> np.ndarray:
-        """The row of ``trends`` for each time."""
-        return np.searchsorted(self._edges, start)
+        """The row of ``trends`` for each time.
+
+        A time before the corpus began, such as a plain list's row number, is taken for the present.
+        """
+        return np.where(start < self._edges[0], PERIODS - 1, self._edges[1:-1].searchsorted(start))
 
     @cached_property
     def trends(self) -> sparse.csr_array:

@@ -18,7 +18,8 @@ class Rates(NamedTuple):
 
     A value is the item's *share*: the ROUGE F that it is expected to add to a sequence of
     ``typical`` length, which by default is the references' mean length. Only these items are
-    offered, and of more than 1,000 usable ones only the first. The scale of the values sets that of the scores, and nothing else.
+    offered, and of more than 1,000 usable ones only the first. The scale of the values sets that of
+    the scores, and nothing else.
 
     With ``exact``, one-item references make up what the others lack of an item. That suits a few
     references; beside many, it only draws the list away from what goes together.
