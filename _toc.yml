@@ -35,6 +35,7 @@ parts:
       - file: book/studies
       - file: book/own_model
       - file: book/saved_models
+      - file: book/peers
       - file: book/speed
       - file: book/limits
       - file: book/api

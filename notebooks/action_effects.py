@@ -97,14 +97,13 @@ singles = effects[effects["kind"] == "action"]
 table(singles[COLUMNS], "Each action's effect, with its 95% interval.", digits={"effect": 2})
 
 # %% tags=["remove-input"]
-summaries = {
-    name: phrase(
-        "the target is {goal:code}, and its strongest sign is {best:code}",
-        goal=goal,
-        best=singles.loc[name, "effect"].idxmax(),
-    )
-    for name, (_, goal) in logs.items()
-}
+summaries = {}
+for name, (_, goal) in logs.items():
+    rising = singles.loc[name].query("low > 0").index
+    template = "the odds of {goal:code} rise with {rising:code}"
+    if rising.empty:
+        template = "no action surely raises the odds of {goal:code}"
+    summaries[name] = phrase(template, goal=goal, rising=rising)
 say("{summaries}", summaries=on_each(summaries))
 if negative := list(singles[singles["high"] < 0].index.unique("pattern")):
     say(

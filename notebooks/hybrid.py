@@ -174,11 +174,11 @@ ANSWERS = {
     (False, False): "either half would do: neither adds a sure gain to the other",
 }
 answers = {links: ANSWERS[mining.wins, factors.wins] for links, (mining, factors) in duels.items()}
+template = "On {data:name}, without links, **{plain}**. With our links, **{linked}**."
+if len(set(answers.values())) == 1:
+    template = "On {data:name}, with our links or without, **{plain}**."
 which_half = phrase(
-    "On {data:name}, without links, **{plain}**. With our links, **{linked}**.",
-    data=name,
-    plain=answers["without links"],
-    linked=answers["with links"],
+    template, data=name, plain=answers["without links"], linked=answers["with links"]
 )
 links_help = versus(scores, "hybrid with links", "hybrid without links", "hr")
 rule = strongest(scores, "hr", without=models)

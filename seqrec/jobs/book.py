@@ -30,7 +30,8 @@ def run(chapter: str, output: Path | None = None, **options: Any) -> None:
 
     found, given = chapters.find(chapter), _given(options)
     output = output or BUILD / f"{Path(found).stem}.html"
-    check_output(output, [chapter, *given.values(), *listed(",".join(given.values()))])
+    values = [str(value) for value in given.values()]  # any may name a file, or a list of files
+    check_output(output, [chapter, *values, *listed(",".join(values))])
     build.run_chapter(found, given, output)
     print(f"Wrote {output}")
 

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.ticker import MaxNLocator
 
-from seqrec.plots.style import BLUE, GREEN, GREY, ORANGE, Chart, chart, shorten, styled
+from seqrec.plots.style import BLUE, Chart, chart, shorten, styled
 
 
 @styled
@@ -22,9 +22,7 @@ def log_profile(log: pd.DataFrame, sequences: pd.DataFrame | None = None) -> Cha
     _long_tail(next(panels), log, "user", most="active")
     _long_tail(next(panels), log, "item", most="popular")
     if has_times:
-        ax = next(panels)
-        _over_time(ax, [log["timestamp"]], color=BLUE)
-        ax.set(title="Events over time", ylabel="events")
+        _over_time(next(panels), log["timestamp"])
     if has_sequences:
         _lengths(next(panels), sequences)
     for ax in panels:
@@ -40,21 +38,6 @@ def top_items(events: pd.Series) -> Chart:
     ax.bar_label(ax.barh(range(len(events)), events, color=BLUE), fmt="{:,.0f}", padding=3)
     ax.set_yticks(range(len(events)), [shorten(name) for name in events.index])
     ax.set(xlabel="events", ylim=(len(events) - 0.5, -0.5), xlim=(0, 1.15 * events.max()))
-    return figure
-
-
-@styled
-def split_timelines(splits: dict[str, pd.DataFrame]) -> Chart:
-    """For each title, when the sequences of each part start; the tables are ``Split.sequences``."""
-    alt = "Sequences over time, coloured by whether they are known to the models or hidden."
-    figure, axes = chart(alt, 1, len(splits), 2.8, sharey=True, squeeze=False)
-    parts = {"known: A": ["A"], "known: B": ["B"], "hidden: C and D": ["C", "D"]}
-    for ax, (title, table) in zip(axes.flat, splits.items(), strict=True):
-        starts = [table["start"][table["part"].isin(part)] for part in parts.values()]
-        _over_time(ax, starts, color=[GREY, GREEN, ORANGE], label=list(parts))
-        ax.set_title(title)
-    axes[0, 0].set_ylabel("sequences")
-    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return figure
 
 
@@ -80,17 +63,13 @@ def _lengths(ax: Any, sequences: pd.DataFrame) -> None:
     ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
 
 
-def _over_time(ax: Any, groups: list[pd.Series], **style: Any) -> None:
-    """A stacked histogram. Times far from the rest, from wrong clocks, are outside its range."""
-    dated = groups[0].dtype.kind == "M"
-    values = [date2num(group.to_numpy()) if dated else group.to_numpy() for group in groups]
-    every = np.concatenate(values)
-    low, high = np.quantile(every, [0.005, 0.995], method="nearest")
+def _over_time(ax: Any, times: pd.Series) -> None:
+    """A histogram. Times far from the rest, from wrong clocks, are outside its range."""
+    days = date2num(times.to_numpy())
+    low, high = np.quantile(days, [0.005, 0.995], method="nearest")
     margin = (high - low) / 4 + 1  # beyond the middle 99%: a quarter of their span, and a day
-    near = every[(every >= low - margin) & (every <= high + margin)]
-    ax.hist(values, 40, range=(near.min(), near.max()), stacked=True, **style)
-    ax.set_xlabel("date (UTC)" if dated else "row of the log")
-    locator = AutoDateLocator(minticks=2, maxticks=6) if dated else MaxNLocator(3)
+    ax.hist(days[(days >= low - margin) & (days <= high + margin)], 40, color=BLUE)
+    ax.set(title="Events over time", xlabel="date (UTC)", ylabel="events")
+    locator = AutoDateLocator(minticks=2, maxticks=6)
     ax.xaxis.set_major_locator(locator)
-    if dated:
-        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))

@@ -80,9 +80,11 @@ def test_markdown_cells_hold_only_what_any_jupyter_renders(name):
     assert not [text for text in texts if only_for_sphinx(text)]
 
 
-@pytest.mark.parametrize("name", [name for name in chapters.names() if name != REPORT])
+@each_chapter
 def test_a_chapter_opens_by_saying_how_to_run_it(name):
-    assert HOW_TO_RUN.format(name) in " ".join(chapters.source(name).cells[0].source.split())
+    texts = [cell.source for cell in chapters.source(name).cells if cell.cell_type == "markdown"]
+    text = texts[-1] if name == REPORT else texts[0]  # the report opens with its verdict
+    assert HOW_TO_RUN.format(name) in " ".join(text.split())
 
 
 @pytest.mark.parametrize("name", PAPER)
