@@ -23,7 +23,7 @@ from seqrec.data.reading.records import (
 from seqrec.data.reading.source import ZIP, Source
 from seqrec.data.reading.table import Table
 
-_JSON = r'\{\s*("|$)|\[\s*(\{|\[|\]|$)'
+_JSON = r'\{\s*("|$)|\[\s*(\{\s*("|$)|\[\[|\]?$)'
 _USER_BEHAVIOR = r"(?m)^(\d+[,;\t]){3}(pv|buy|cart|fav)[,;\t]-?\d+"  # Taobao's, which has no header
 _LEARNEXT_PLACE = r"([^|]*\|){4}[-\d. ]+\|[-\d. ]+"
 
@@ -72,7 +72,8 @@ def _read_text(source: Source, schema: Schema) -> Table:
     lines = [line.strip() for line in head if line.strip()]
     if not lines:
         raise SeqrecError(f"{source.name} is empty")
-    if any(re.match(_JSON, line) for line in lines[:2]):
+    # Below a stray first line too, so that the error is about that line.
+    if re.match(_JSON, lines[0]) or any(re.match(r'\{\s*"[^"]*"\s*:', line) for line in lines[:2]):
         return read_json(source, array=lines[0].startswith("[")).pick(schema)
     for pattern, reader in (TRAIL, read_trails), (SESSION, read_sessions):
         if any(re.match(pattern, line) for line in lines):
