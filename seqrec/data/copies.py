@@ -15,8 +15,10 @@ def copies(log: pd.DataFrame, coarse: bool) -> np.ndarray:
     """Which rows are copies. ``coarse`` says that the log has dates alone, or no times."""
     timed = "timestamp" in log.columns
     time = log["timestamp"].to_numpy().view(np.int64) if timed else np.zeros(len(log), np.int64)
-    # An occasion is one user's session at one time. Within it, anything may be done again.
-    occasion = _hashed(log, ["user_id", "session_id"], time.view(np.uint64))
+    # An occasion is one user at one time. Within it, anything may be done again. Exact times need
+    # no session, whose number a second export may have changed.
+    who = ["user_id", "session_id"] if coarse else ["user_id"]
+    occasion = _hashed(log, who, time.view(np.uint64))
     event = _hashed(log, ["item_id", "action", "order"], occasion)
     ordered = np.sort(event)
     if not (ordered[1:] == ordered[:-1]).any():

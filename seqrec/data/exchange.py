@@ -125,7 +125,8 @@ def _check_layout(table: Table) -> None:
     if table.frame.empty:
         raise SeqrecError(f"{table.source} has column names but no recommendations")
     if "user_id" not in has and "query_id" not in has:
-        raise RECOMMENDATIONS.missing(["user_id"], table.head, table.source)
+        missing = ["user_id"] if "item_id" in has or "sequence" in has else ["user_id", "item_id"]
+        raise RECOMMENDATIONS.missing(missing, table.head, table.source)
     if "item_id" not in has and "sequence" not in has:
         raise SeqrecError(
             f"{table.source} has no column item_id or sequence: name it with --columns "

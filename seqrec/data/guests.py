@@ -6,10 +6,12 @@ from seqrec.core.errors import SeqrecError
 from seqrec.data.cleaning import counted
 
 #: What R, pandas, databases and analytics tools write for nobody.
-_NOBODY = r"NA,N/A,#N/A,<NA>,NaN,null,None,\N,-,undefined,unknown,anonymous,guest,(not set)"
-_SPELLINGS = {
-    case(word) for word in _NOBODY.split(",") for case in (str, str.lower, str.upper, str.title)
-}
+_EMPTY = ["NA", "N/A", "#N/A", "<NA>", "NaN", "null", "None", r"\N", "-"]
+_UNNAMED = ["anonymous", "guest", "unknown", "undefined", "(not set)"]
+_CASES = str, str.lower, str.upper, str.title
+_SPELLINGS = {case(word) for word in _EMPTY + _UNNAMED for case in _CASES}
+#: Ids that a program made: numbers, numbers after a prefix, and hashes.
+_MADE = r"[1-9]\d*(?:\.\d+)?|[A-Za-z_-]+\d+|[0-9A-Fa-f-]{16,}"
 _ZEROS = ["0", "-1"]  #: shops use these for guests, and research data for the first user
 _MANY = 20  #: so many other ids show what an id looks like
 _SAMPLE = 100_000  #: rows; a word that none of so many holds is too rare to matter
@@ -54,7 +56,7 @@ def settle_guests(log: pd.DataFrame, source: str) -> tuple[pd.DataFrame, list[st
 
 
 def _placeholders(log: pd.DataFrame, column: str) -> list[str]:
-    """Words for nobody that stand out: among ids that are numbers, or by how busy they are."""
+    """Words for nobody that stand out: among ids that a program made, or by how busy they are."""
     log = log[:: len(log) // _SAMPLE + 1]
     ids = log[column]
     candidates = [*_SPELLINGS, *_ZEROS]
@@ -62,7 +64,7 @@ def _placeholders(log: pd.DataFrame, column: str) -> list[str]:
         return []
     events = ids.value_counts()
     words, others = events[events.index.isin(candidates)], events[~events.index.isin(candidates)]
-    numbered = others.index.str.fullmatch(r"[1-9]\d*(?:\.0)?").all()
+    made = others.index.str.fullmatch(_MADE).all()
     busiest = others.max() if len(others) else len(log)
     found = []
     for word, count in words.items():
@@ -70,8 +72,11 @@ def _placeholders(log: pd.DataFrame, column: str) -> list[str]:
             stands_out = len(others) >= _MANY and count > 10 * busiest
         else:
             visits = log["session_id"][ids == word].nunique() if "session_id" in log.columns else 0
-            sure = visits > 1 or len(others) >= _MANY or count > busiest
-            stands_out = (numbered and sure) or count > 2 * busiest
+            if word.lower() in _UNNAMED:
+                stands_out = (made and len(others) > 0) or visits > 1
+            else:
+                stands_out = made and (visits > 1 or len(others) >= _MANY or count > busiest)
+            stands_out |= count > 2 * busiest
         if stands_out:
             found.append(str(word))
     return found

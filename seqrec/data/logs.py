@@ -141,8 +141,10 @@ def tidy(table: Table, options: ReadOptions) -> tuple[pd.DataFrame, list[str]]:
     log = pd.DataFrame(columns, copy=False).reset_index(drop=True)
     if "user_id" not in log.columns:
         log.insert(0, "user_id", log.get("session_id", ONLY_USER))
-    if kept := options.kept | ({"repeats"} if _is_music(table) else set()):
-        log.attrs["keep"] = sorted(kept)
+    if options.kept:
+        log.attrs["keep"] = sorted(options.kept)
+    if _is_music(table):
+        log.attrs["music"] = True
     return settle_guests(log, table.source)
 
 

@@ -1,5 +1,6 @@
 """Readable names and coordinates for items."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -46,10 +47,11 @@ def item_names(source: str | Path | pd.DataFrame | None, **options: Any) -> pd.S
         return nothing
     if record := named_set(source):
         return record.places()["name"] if record.places else nothing
-    given = ReadOptions(**options).given
+    reading = ReadOptions(**options)
+    given = reading.given
     columns = {ours: given[ours] for ours in given if ours in NAMES_IN_LOG.usual}
     try:
-        table = read_table(source, NAMES_IN_LOG, ReadOptions(**options | {"columns": columns}))
+        table = read_table(source, NAMES_IN_LOG, replace(reading, columns=columns))
         if "name" in table.places:
             return _names(table.ids("item_id"), table.frame["name"])
         if "user_id" in table.places:
@@ -69,12 +71,13 @@ def read_names(source: str | Path | pd.DataFrame, **options: Any) -> pd.Series:
     TripBuilder's ``pois-clusters.txt`` are known. ``options`` are as for :func:`seqrec.load`; the
     columns are ``item_id`` and ``name``.
     """
+    reading = ReadOptions(**options)
     try:
-        table = read_table(source, NAMES, ReadOptions(**options))
+        table = read_table(source, NAMES, reading)
     except MissingColumn as error:
-        if options.get("columns") or not _id_then_name(error.head):
+        if reading.given or not _id_then_name(error.head):
             raise
-        table = read_table(source, NAMES, ReadOptions(**options | {"columns": "item_id=1,name=2"}))
+        table = read_table(source, NAMES, replace(reading, columns="item_id=1,name=2"))
     names = table.frame["name"]
     if table.source.startswith("pois-clusters"):
         names = first_sight(names)

@@ -78,7 +78,9 @@ def sessionize(
         steps = _steps(stays, pd.factorize(log["action"])[0][rows])
     owner = np.cumsum(opens) - 1
     credible = _credible(log, np.bincount(owner[steps], minlength=len(first)))
-    if merge_repeats is None:
+    if keeps(log, "repeats"):
+        merge_repeats = False
+    elif merge_repeats is None:
         merge_repeats = _mostly_repeats(log, time[rows], stays, steps & ~opens & credible[owner])
     if merge_repeats:
         if repeats := (steps & stays).sum():
@@ -112,6 +114,7 @@ def _prepared(log: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         raise SeqrecError("this is a table of sequences already, not a log of events")
     options = ReadOptions(keep=log.attrs.get("keep"))
     events, guests = tidy(read_table(log, LOG, options), options)
+    events.attrs = log.attrs | events.attrs
     events, merged = merge_copies(events)
     events, turned = oldest_first(events, least=3)  # a table may just be unsorted
     return events, guests + merged + turned
@@ -154,7 +157,7 @@ def _mostly_repeats(
     log: pd.DataFrame, time: np.ndarray, stays: np.ndarray, later: np.ndarray
 ) -> bool:
     """Whether most of the ``later`` steps of sequences stay on their item, and not in one run."""
-    if keeps(log, "repeats"):
+    if log.attrs.get("music"):
         return False
     repeats = stays & later
     if "timestamp" in log.columns and is_coarse(log):  # equal rows are then real

@@ -109,6 +109,8 @@ def test_a_row_a_photo_is_one_visit_and_a_song_twice_is_two(table, options, step
 def test_a_short_history_can_be_cut_as_the_training_log_was():
     cutting = sessionize(visits("TTTTM")).attrs
     assert sessionize(visits("TTM", users=1), **cutting)["sequence"][0] == ("T", "M")
+    kept = load(visits("TTM", users=1), keep="repeats")
+    assert sessionize(kept, **cutting)["sequence"][0] == ("T", "T", "M")
 
 
 def test_dates_with_the_newest_first_are_read_upwards(daily):

@@ -93,8 +93,9 @@ def test_what_is_open_is_refused_with_an_option_that_works(file, text, advice, l
     assert load(file(text), **keywords(advice))["timestamp"].iloc[-1] == pd.Timestamp(last)
 
 
-def test_a_first_row_of_words_that_may_be_either(file):
-    path = file("Kunde,Ware\nann,tea\nann,jam\nbo,tea\n")
+@pytest.mark.parametrize("first", ["Kunde,Ware,Zahl", "0,1,2"])
+def test_a_first_row_that_may_be_either(file, first):
+    path = file(f"{first}\nann,tea,x\nann,jam,y\nbo,tea,z\n")
     with pytest.raises(SeqrecError, match="--header or --no-header"):
         load(path, PAIR)
     assert [len(load(path, PAIR, header=header)) for header in (True, False)] == [3, 4]
@@ -133,6 +134,12 @@ def test_anonymous_sessions_share_no_user(file, nobody, caplog):
     assert "counted 2 guests" in caplog.text
     assert "--columns order=timeframe" in caplog.text
     assert sequences(load(file(VISITS.format(nobody)), "order=timeframe")) == ["abc", "d", "e"]
+
+
+@pytest.mark.parametrize(("nobody", "other"), [("null", "u17"), ("anonymous", "ann")])
+def test_guests_among_ids_that_are_no_numbers(file, nobody, other):
+    text = f"session,user,item\n1,{nobody},a\n2,{nobody},b\n3,{other},a\n4,{other},b\n"
+    assert load(file(text))["user_id"].tolist() == ["guest 1", "guest 2", other, other]
 
 
 def test_a_user_may_be_called_na(file):

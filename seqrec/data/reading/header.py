@@ -58,6 +58,12 @@ def _is_header(first: Row, below: list[Row], used: list[int], source: str) -> bo
     """Judge a first row with no name that we know: it is an event, unless it is unlike the rest."""
     columns = [[cell.strip() for cell in column] for column in zip(first, *below, strict=False)]
     read = [columns[at] for at in used if 0 <= at < len(columns)]
+    question = SeqrecError(
+        f"{source}: does the row {', '.join(first)[:60]!r} hold the columns' names? "
+        "Say so with --header or --no-header"
+    )
+    if len(first) > 2 and list(first) == [str(at) for at in range(len(first))]:
+        raise question  # pandas heads unnamed columns so
     if not below or _has_value(first) or any(top in rest or not top for top, *rest in read):
         return False
     if any(map(_stands_out, read)):
@@ -67,10 +73,7 @@ def _is_header(first: Row, below: list[Row], used: list[int], source: str) -> bo
         any(column.count(column[row]) > 1 for column in read) for row in range(1, len(below) + 1)
     )
     if repetitive or any(map(_stands_out, columns)):
-        raise SeqrecError(
-            f"{source}: does the row {', '.join(first)[:60]!r} hold the columns' names? "
-            "Say so with --header or --no-header"
-        )
+        raise question
     return False
 
 

@@ -16,7 +16,9 @@ _SURE_TIME = rf"(?i){_DATE}|\d\d?[- ](?:{MONTH})[a-z]*[- ]\d|(?:{MONTH})[a-z]* \
 _LIKELY_TIME = rf"(?i)\d{{8}}|\d\d?[-/]\d|\d\d?\.\d\d?\.|.*\b(?:{MONTH})"
 _MONTH_DAY = r"(?:0?[1-9]|1[0-2])-(?:0?[1-9]|[12]\d|3[01])(?:$| \d\d?:)"
 _TIMELY = r"(?i)time|date|day|stamp|epoch|start|zeit|datum|fecha|[ _](at|on|ts)$"
-_DAILY = r"(?i)(^|[ _])(date|day|dt|datum)($|[ _:])"  #: any number under such a name is a time
+_DAILY = (
+    r"(?i)(^|[ _])(date|day|month|dt|datum)($|[ _:])"  #: any number under such a name is a time
+)
 _EPOCH = r"1[0-7]\d{8}(?:\d{3}){0,3}(?:\.\d*)?$"
 _IDENTIFIER = r"id$|^id|no$|nr$|num|code|key|phone|isbn|ean|sku|hash"
 _ACTIONS = (
