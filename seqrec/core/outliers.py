@@ -9,6 +9,7 @@ import numpy as np
 _DAY = 86_400.0
 _YEAR = 365 * _DAY
 _LONG_WEEKEND = 4 * _DAY  #: an office's log can be silent for so long, and then resume
+_SEASON = 120 * _DAY  #: the longest closure that a crowd comes back from: a summer, say
 _PAUSE_FACTOR = 3  #: how many times longer than any pause in the bulk a stray's distance is
 _SIZE_FACTOR = 10  #: how many times larger than its busiest neighbours an outlier is
 
@@ -36,6 +37,26 @@ def credible_span(seconds: np.ndarray, crowded: bool = True) -> tuple[float, flo
             times = _trim(times, share, before, after)
         if len(times) == count:
             return float(times[0]), float(times[-1])
+
+
+def reopened_until(seconds: np.ndarray, users: np.ndarray, last: float) -> float:
+    """``last``, or a later end if the crowd comes back after it, as to a shop that was closed.
+
+    A wrong clock is one user's, or a few. A crowd is a quarter of a usual day's users, so that one
+    morning shows it, and at least three. ``users`` are the events' user codes.
+    """
+    before = seconds <= last
+    day = (seconds[before] // _DAY).astype(np.int64)
+    days_of_users = np.unique(day * (users.max() + 1) + users[before]) // (users.max() + 1)
+    crowd = max(3, np.median(np.unique(days_of_users, return_counts=True)[1]) / 4)
+
+    order = np.argsort(seconds[~before])
+    times, later_users = seconds[~before][order], users[~before][order]
+    pauses = np.flatnonzero(np.diff(times) > _LONG_WEEKEND) + 1
+    for spell, visitors in zip(np.split(times, pauses), np.split(later_users, pauses), strict=True):
+        if len(np.unique(visitors)) >= crowd and spell[0] - last <= _SEASON:
+            last = float(spell[-1])
+    return last
 
 
 def longest_credible(lengths: np.ndarray) -> int:

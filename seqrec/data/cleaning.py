@@ -6,7 +6,7 @@ import unicodedata
 import numpy as np
 import pandas as pd
 
-from seqrec.core.outliers import busiest_credible, credible_span
+from seqrec.core.outliers import busiest_credible, credible_span, reopened_until
 from seqrec.data.copies import copies
 
 _CROWD_EVENTS, _CROWD_USERS = 100, 10  #: from here on, a log is more than a few people's histories
@@ -112,6 +112,8 @@ def stray_times(log: pd.DataFrame) -> np.ndarray:
     seconds = log["timestamp"].to_numpy().astype("datetime64[s]").astype(float)
     users = log["user_id"].iloc[:: len(log) // _ORDER_SAMPLE + 1].nunique()
     first, last = credible_span(seconds, len(log) >= _CROWD_EVENTS and users >= _CROWD_USERS)
+    if last < seconds.max():
+        last = reopened_until(seconds, pd.factorize(log["user_id"], use_na_sentinel=False)[0], last)
     return (seconds < first) | (seconds > last)
 
 

@@ -39,7 +39,8 @@ def test_sound_logs_come_back_as_they_are(log, daily):
 
 @pytest.mark.parametrize("days", [10, 180, 27_000, -20_000])
 def test_stray_times_are_not_learnt_from_but_still_served(log, days):
-    stray = log[:3].assign(timestamp=log["timestamp"].max() + pd.Timedelta(days=days))
+    when = log["timestamp"].max() + pd.Timedelta(days=days)
+    stray = log[:3].assign(user_id=log["user_id"][0], timestamp=when)
     spoilt = joined(log, stray)
     assert_frame_equal(clean(spoilt), log)
     served = clean(spoilt, serving=True)
@@ -48,6 +49,16 @@ def test_stray_times_are_not_learnt_from_but_still_served(log, days):
     assert sessionize(spoilt)["end"].max() == log["timestamp"].max()
     assert "3 events far from the rest" in cautions(spoilt)[0]
     assert len(clean(load(spoilt, keep="times"))) == len(spoilt)
+
+
+def test_a_shop_that_reopens_keeps_its_last_days(log):
+    fresh = log.index >= len(log) - len(log) // 100
+    closed = log.assign(timestamp=log["timestamp"] + pd.to_timedelta(30 * fresh, "D"))
+    assert clean(closed) is closed
+    stray = log[:1].assign(timestamp=closed["timestamp"].max() + pd.Timedelta(days=40))
+    assert_frame_equal(clean(joined(closed, stray)), closed)
+    alone = closed.assign(user_id=closed["user_id"].mask(fresh, -1))
+    assert len(clean(alone)) == (~fresh).sum()
 
 
 def test_one_person_may_return_after_months():
