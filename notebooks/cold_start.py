@@ -41,6 +41,7 @@ from seqrec.book.page import (
 from seqrec.papers import ozsoy
 from seqrec.plots import sequences as draw
 from seqrec.plots import trails
+from seqrec.sequences.cover import Cover
 from seqrec.study import by_model, summarize_study
 
 # %% [markdown]
@@ -164,11 +165,12 @@ ours = summarize_study(own, ozsoy.TABLE_COLUMNS, by=keys[:2]).set_index(keys)
 
 numbers = {name: data.paper_table(source) for name, source in sources.items()}
 beside = [name for name in logs if numbers[name]]
-ours["paper"] = float("nan")
+printed = {}
 for name in beside:
     for configuration, figures in ozsoy.TABLES[numbers[name]].items():
         for metric, figure in zip(ozsoy.TABLE_COLUMNS, figures, strict=True):
-            ours.loc[(name, configuration, metric), "paper"] = figure
+            printed[name, configuration, metric] = figure
+ours["paper"] = [printed.get(key, float("nan")) for key in ours.index]
 ours["ratio"] = ours["mean"] / ours["paper"]
 
 # %% tags=["remove-input"]
@@ -279,8 +281,9 @@ table(pd.DataFrame(groups).T.rename_axis("data"), "FastText's mean ROUGE-L F.", 
 # did recently: each next sequence is the one that helps most those whom the list so far serves
 # badly. This is our addition, not the paper's.
 #
-# We fit both on part A, and score them on the newcomers of configuration I. The match is `best`,
-# which counts the closest sequence in a list.
+# The *covering rule*, `Cover(last=0)`, makes that same list without fitting the personal half of
+# the model. We fit it and the popular list on part A, and score them on the newcomers of
+# configuration I. The match is `best`, which counts the closest sequence in a list.
 
 # %%
 welcome, offers = {}, {}
@@ -290,7 +293,7 @@ for name, split in splits.items():
         continue
     truth = cold.truth[cold.truth["user_id"].isin(users)]
     welcome[name] = {}
-    for label, model in {"popular": seqrec.Popular(), "consensus": seqrec.Consensus()}.items():
+    for label, model in {"popular": seqrec.Popular(), "cover": Cover(last=0)}.items():
         recs = model.fit(cold.corpus).recommend(cold.history[:0], k, users=users)
         welcome[name][label] = seqrec.evaluate(recs, truth, "best", k, check_ids=False)
         offers[name, label] = recs.loc[recs["user_id"] == users[0], "sequence"].tolist()
@@ -309,7 +312,7 @@ if welcome:
     boards = {name: standings(each, against="popular") for name, each in welcome.items()}
     caption = "Newcomers' scores under best, with 95% intervals."
     display(table(pd.concat(boards, names=["data"]), caption))
-    duels = {name: versus(each, "consensus", "popular") for name, each in welcome.items()}
+    duels = {name: versus(each, "cover", "popular") for name, each in welcome.items()}
     welcomed = on_each(duels, "short")
     record(**{f"{name}_newcomers": duel.score for name, duel in duels.items()})
     record(**{f"{name}_newcomers_popular": duel.against for name, duel in duels.items()})
@@ -317,8 +320,8 @@ say("{welcomed}", welcomed=welcomed)
 
 # %% [markdown]
 # Rome, Florence and the music sample are the logs on which `consensus` was developed, so they may
-# flatter it. In the output of `recommend`, the column `source` tells a newcomer's rows from
-# personal ones.
+# flatter it. In the output of `recommend`, a newcomer's rows have the `source` "popular", which
+# tells them from personal ones.
 #
 # ## Does our reading of the paper matter?
 #
@@ -375,9 +378,9 @@ left = {
     for corpus in [split.task("II").corpus]
 }
 say(
-    """The literal setting can recommend only sequences that occur five times. {left} Its lists are
-    therefore drawn from the popular sequences whatever the vectors say, which is why we depart from
-    it.""",
+    """The literal setting can recommend only sequences that occur five times or more. {left} Its
+    lists are therefore drawn from the popular sequences whatever the vectors say, which is why we
+    depart from it.""",
     left=on_each(left),
 )
 better = [n for n in logs if versus(checked[n, "best"], "literal setting", "our reading").wins]
@@ -402,10 +405,13 @@ against_rule = {
     name: versus(each, "fasttext", strongest(each, without=["fasttext"]))
     for name, each in rules.items()
 }
+rise = jump.xs("fasttext", level="model") / jump.xs("popular", level="model")
+clause = "FastText's rise is {rise:.1f} times that of the popular list"
+rises = {name: phrase(clause, rise=rise[name]) for name in logs if pd.notna(rise[name])}
 findings(
     {
         "Its scores in configuration II are those of Tables 3 and 4.": near,
-        "The rise from I to II shows FastText overcoming the cold start.": jumps,
+        "The rise from I to II shows FastText overcoming the cold start.": on_each(rises),
         "Baselines are future work. (Ours is the better rule in II.)": on_each(against_rule),
         "With no history, performance drops. (We add a list for newcomers.)": welcomed,
     }
