@@ -56,6 +56,9 @@ class Batch:
     def __init__(self, signals: Signals, histories: Interactions) -> None:
         self.signals, self.histories, self.pairs = signals, histories, histories.pairs
         self.evidence = evidence_of(self.pairs, signals.scales.weights)
+        self.bought = (
+            repurchase.Purchases(histories, signals.end) if signals.scales.repeats else None
+        )
         self.profiles = self._profiles()
 
     def candidates(
@@ -87,7 +90,7 @@ class Batch:
 
         touched, no_score = pairs.matrix(np.ones(len(pairs))), np.zeros(pairs.shape[1])
         popular = first_free(charted, no_score, touched[users], max(least, CHARTED))
-        recent = self.profiles.get("lately", 0) + self.profiles.get("just now", 0)
+        recent = sum(self.profiles.get(name, 0) for name in ("lately", "just now", "last baskets"))
         profile = (OLD_EVIDENCE * self.evidence + recent) * np.isin(pairs.user, users)
         near = similarity.top_untouched(pairs, profile, similar, max(least, SIMILAR))
         return Picks.join([popular._replace(user=users[popular.user]), near])
@@ -135,6 +138,8 @@ class Batch:
             age = self.histories.pair_ages(self.signals.end)
             profiles["lately"] = evidence * np.exp2(-age / scales.half_lives[1])
             profiles["just now"] = evidence * ~done * np.exp2(-age / scales.half_lives[2])
+        if self.bought is not None:
+            profiles |= repurchase.profiles(self.bought)
         return profiles
 
     def _scores(self, candidates: Candidates) -> Features:
@@ -163,9 +168,8 @@ class Batch:
         if scales.half_lives is not None:
             recency, pause = features.of_recency(self.histories, signals.end, scales.half_lives[-1])
             of_pairs, of_users = of_pairs | recency, of_users | pause
-        if scales.repeats:
-            bought = repurchase.Purchases(self.histories, signals.end)
-            again, habits = repurchase.of_histories(bought, signals.items, scales.half_lives)
+        if self.bought is not None:
+            again, habits = repurchase.of_histories(self.bought, signals.items, scales.half_lives)
             of_pairs, of_users = of_pairs | again, of_users | habits
         # The appended 0 is row -1, which an untouched candidate reads.
         of_pairs = {name: np.append(values, 0) for name, values in of_pairs.items()}

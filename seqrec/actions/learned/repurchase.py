@@ -108,6 +108,16 @@ def of_histories(
     return {f"buying again: {name}": values * pairs.done for name, values in own.items()}, users
 
 
+def profiles(bought: Purchases) -> Features:
+    """Two weights of a user's items for item-kNN, whether or not the user has been away long."""
+    pairs = bought.pairs
+    count = pairs.counts[:, 0].astype(float)
+    return {
+        "habit": 10 * count / (pairs.by_user(count)[pairs.user] + 1),
+        "last baskets": bought.by_pair(np.exp2(-bought.later / 2)),
+    }
+
+
 def _by_baskets(bought: Purchases, items: Features) -> Features:
     """How many of the user's baskets held the item: all, recent ones, and those since its first."""
     user, item = bought.pairs.user, bought.pairs.item
