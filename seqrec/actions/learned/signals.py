@@ -72,13 +72,11 @@ class Signals:
     ) -> "Signals":
         """``by_touch`` may hold a :func:`similarity_by_touch` that is already worked out."""
         pairs, end = log.pairs, end_of(log)
-        touched = np.ones(len(pairs), bool)
-        similarities = {
-            "touched": similarity_by_touch(pairs) if by_touch is None else by_touch,
-            "chosen": similarity.together(pairs, pairs.done, pairs.done),
-        }
-        if len(log.actions) > 1:  # or else it would be "chosen" again
+        similarities = {"touched": similarity_by_touch(pairs) if by_touch is None else by_touch}
+        if len(log.actions) > 1:  # with one action, whatever is touched is chosen
+            touched = np.ones(len(pairs), bool)
             similarities["touched then chosen"] = similarity.together(pairs, touched, pairs.done)
+            similarities["chosen"] = similarity.together(pairs, pairs.done, pairs.done)
 
         expected = scales.expected(pairs)
         items = features.of_items(pairs, scales.main, expected, similarities["touched"])
