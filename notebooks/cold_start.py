@@ -156,7 +156,7 @@ scores = study(models, ["I", "II", "III", "IV", "V"], newcomers="none")
 # The paper reports precision and recall of ROUGE-1, which counts shared items, and of ROUGE-L,
 # which counts those in the right order ([the metric](rouge.ipynb)). A user's score is the mean over
 # all pairs of a recommended and a true sequence. In brackets is a 95% interval for the mean over
-# users, and the ratio is our figure over the paper's.
+# users. Where the paper has a figure, the ratio is ours over it.
 
 # %%
 keys = ["data", "configuration", "metric"]
@@ -208,7 +208,7 @@ near = on_each(ratios("II")) if beside else phrase("The paper has no figures for
 if beside:
     say("**Configuration II.** {near}", near=near)
     say(
-        """**Configuration I.** {far} This row depends on a log's share of newcomers, as we see
+        """**Configuration I.** {far} These depend on a log's share of newcomers, as we see
         next, and the paper does not give its own.""",
         far=on_each(ratios("I")),
     )
@@ -319,7 +319,7 @@ if welcome:
 say("{welcomed}", welcomed=welcomed)
 
 # %% [markdown]
-# Rome, Florence and the music sample are the logs on which `consensus` was developed, so they may
+# `consensus` was developed on Rome, Florence, Pisa and the music sample, so those logs may
 # flatter it. In the output of `recommend`, a newcomer's rows have the `source` "popular", which
 # tells them from personal ones.
 #
@@ -334,7 +334,7 @@ say("{welcomed}", welcomed=welcomed)
 # - **Neighbours.** The ten nearest users propose their sequences, as in
 #   [the recommendation chapter](recommendation.ipynb).
 # - **Stock gensim.** The plain Algorithms 1 and 2 should score as the fast model does, but for
-#   their random start.
+#   their random start. We leave them out on a very large log.
 
 # %%
 literal = seqrec.FastTextSeq(**ozsoy.LITERAL_SETTING, seed=seed)
@@ -349,7 +349,7 @@ matches = [(name, match) for name in logs for match in ("mean", "best")]
 checked = {(name, match): by_model(checks, data=name, match=match) for name, match in matches}
 
 for name, split in splits.items():
-    if len(logs[name]) > 200_000:  # more would take stock gensim hours
+    if len(logs[name]) > 200_000:  # too slow for the plain code
         continue
     task = split.task("II")
     embedding = ozsoy.algorithm_1_learn_vectors(ozsoy.profiles(task.corpus), seed=seed)
