@@ -83,7 +83,7 @@ def odd_chapter():
     sentence = phrase("It is {name}, and $x$.", name=ODD)
     shown = {"text/html": wide._repr_html_()}, {"text/markdown": sentence.markdown}
     outputs = [nbformat.v4.new_output("display_data", data) for data in shown]
-    cell = nbformat.v4.new_code_cell(outputs=outputs)
+    cell = nbformat.v4.new_code_cell("odd", outputs=outputs)
     return nbformat.v4.new_notebook(cells=[cell], metadata=chapters.source("rouge").metadata)
 
 
