@@ -38,7 +38,7 @@ def scaled(cells: sparse.csr_array, factors: np.ndarray) -> sparse.csr_array:
 
 def normalized(cells: sparse.csr_array, power: int = 1) -> sparse.csr_array:
     """Rows of non-negative values scaled to sum to 1, or with ``power=2`` to length 1."""
-    norms = with_values(cells, cells.data**power).sum(axis=1) ** (1 / power)
+    norms = np.bincount(rows_of(cells), cells.data**power, cells.shape[0]) ** (1 / power)
     return scaled(cells, 1 / norms.clip(1e-30))
 
 
