@@ -77,8 +77,8 @@ lists, strict = contest.with_total(lists), contest.with_total(strict)
 # %% tags=["remove-input"]
 on_lists, on_strict = contest.duels(lists, "consensus"), contest.duels(strict, "consensus")
 if cities:
-    say("With the paper's split: {found}", found=contest.verdicts(on_lists))
-    say("With the strict split: {found}", found=contest.verdicts(on_strict))
+    say("**The paper's split.** {found}", found=contest.verdicts(on_lists))
+    say("**The strict split.** {found}", found=contest.verdicts(on_strict))
     display(table(contest.grid(lists), "ROUGE-L F of the best match, with the paper's split."))
     display(table(contest.choices(lists), "The settings that validation chose for those lists."))
 else:
@@ -104,33 +104,35 @@ trips = contest.with_total(
 on_trips, on_pairs = (contest.duels(trips, "consensus", each) for each in ("f1", "pairs_f1"))
 published = contest.published(trips)
 if cities:
-    say("In F1: {found}", found=contest.verdicts(on_trips, "trip"))
-    say("In pairs-F1: {found}", found=contest.verdicts(on_pairs, "trip"))
+    say("**F1.** {found}", found=contest.verdicts(on_trips, "trip"))
+    say("**Pairs-F1.** {found}", found=contest.verdicts(on_pairs, "trip"))
     display(table(contest.trip_table(trips, published), "Trips, with 95% intervals."))
+against_published = contest.against_published(trips, published)
+if published:
     say(
-        """{found} We hold out one of {folds} of the trips at a time, where they leave out a single
+        """{found}
+
+        We divide the trips into {folds} and hold out one at a time, where they leave out a single
         trip, so our models learn from fewer. Their methods also read each place's category and
         position, which ours do not. Later papers report gains on these cities that we could not
         check, so we claim no record.""",
-        found=(against_published := contest.against_published(trips, published)),
+        found=against_published,
         folds=count(folds, "fold"),
     )
-else:
-    against_published = phrase("There are no trips to compare.")
 
 # %% [markdown]
 # ## Items
 #
 # The log is cut where the last fifth of the target actions begins. From all that users did before,
 # rank the items on which they will do the target action. A log without times has one target action
-# a user hidden instead.
+# a user hidden instead. The score is NDCG, which is 1 when the true items head the list.
 
 # %%
 items = {name: study(log, "actions", target=goal) for name, (log, goal) in shops.items()}
 
 # %% tags=["remove-input"]
 on_items = contest.duels(items, "learned")
-say("In NDCG: {found}", found=contest.verdicts(on_items))
+say("{found}", found=contest.verdicts(on_items))
 for name, scores in items.items():
     say("{found}", found=contest.repeats(name, scores))
     caption = phrase("Items on {data:name}, with 95% intervals.", data=name).text
@@ -172,9 +174,9 @@ share(
     headline=headline,
     figure=figure,
     tally=tally,
-    lists=contest.verdicts(contest.overall(on_lists)),
-    strict=contest.verdicts(contest.overall(on_strict)),
-    trips=contest.verdicts(contest.overall(on_trips), "trip"),
+    lists=contest.verdicts(on_lists),
+    strict=contest.verdicts(on_strict),
+    trips=contest.verdicts(on_trips, "trip"),
     published=against_published,
     items=contest.verdicts(on_items),
 )

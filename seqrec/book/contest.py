@@ -15,7 +15,7 @@ from seqrec.words import label
 Studies = Mapping[str, pd.DataFrame]
 Duels = Mapping[str, Duel]
 
-TOTAL = "all together"
+TOTAL, POOLED = "all together", "all the cities together"  # in a table, and in a sentence
 DEMO_EVENTS = 1_500  # the simulated log only shows the steps, so a small part of it will do
 TRIP_METRICS = ["f1", "pairs_f1"]
 
@@ -29,7 +29,7 @@ def logs(
         log, named = data.load(source), data.named_set(source)
         if named and named.role == "simulated":
             log = data.sample_users(log, DEMO_EVENTS)
-        goal = target or (named.target if named else data.likely_target(log))
+        goal = target or (named and named.target) or data.likely_target(log)
         if goal:
             shops[name] = source if named and named.test else log, goal
         if not (named and named.target and not named.places):
@@ -77,20 +77,14 @@ def duels(studies: Studies, model: str, metric: str | None = None) -> dict[str, 
     }
 
 
-def overall(found: Duels) -> Duels:
-    """The pooled duel, where there is one."""
-    return {TOTAL: found[TOTAL]} if TOTAL in found else found
-
-
 def verdicts(found: Duels, case: str = "user") -> Prose:
-    """A sentence a duel."""
+    """The pooled duel as a sentence or, where there is none, each duel."""
+    shown = {POOLED: found[TOTAL]} if TOTAL in found else found
     clauses = {
-        "all the cities together" if name == TOTAL else name: phrase(
-            "over {cases}, {duel}", cases=count(duel.users, case), duel=duel
-        )
-        for name, duel in found.items()
+        name: phrase("over {cases}, {duel}", cases=count(duel.users, case), duel=duel)
+        for name, duel in shown.items()
     }
-    return on_each(clauses) if found else phrase("No log has this task.")
+    return on_each(clauses) if clauses else phrase("No log has this task.")
 
 
 def grid(studies: Studies) -> pd.DataFrame:
@@ -143,7 +137,7 @@ def against_published(studies: Studies, theirs: Mapping[str, pd.DataFrame]) -> P
     for name, figures in theirs.items():
         ours = _estimates(studies[name], TRIP_METRICS).loc["consensus"]
         sides = [_side(metric, ours[metric], figures[metric]["best"]) for metric in TRIP_METRICS]
-        where = "all the cities together" if name == TOTAL else name
+        where = POOLED if name == TOTAL else name
         clauses[where] = phrase("our {f1}, and our {pairs}", f1=sides[0], pairs=sides[1])
     if not clauses:
         return phrase("There are no published figures for these logs.")
@@ -205,8 +199,8 @@ def tally(contests: Mapping[str, Duels]) -> Prose:
     each = [duel for found in contests.values() for name, duel in found.items() if name != TOTAL]
     wins, losses = sum(duel.wins for duel in each), sum(duel.loses for duel in each)
     return phrase(
-        """Of {contests} against the strongest rival, our models win {wins}, tie {ties} and lose
-        {losses}. Their score is the higher one in {higher}.""",
+        """Of {contests} against the strongest rival, our models win {wins}, tie {ties} and
+        lose {losses}. Their score is the higher one in {higher}.""",
         contests=count(len(each), "contest"),
         wins=wins,
         ties=len(each) - wins - losses,

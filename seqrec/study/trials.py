@@ -1,6 +1,7 @@
 """From what a user gives to the trials of a study, and from those to shards of work."""
 
 import logging
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from seqrec.actions.coding import training_log
 from seqrec.core.errors import SeqrecError
 from seqrec.core.ids import encode
 from seqrec.data import splits
+from seqrec.study.pieces import quietly
 from seqrec.study.tasks import Task, Trial
 
 logger = logging.getLogger("seqrec")
@@ -22,7 +24,9 @@ def load_actions(
     source: str | Path | pd.DataFrame, target: str | None = None
 ) -> tuple[pd.DataFrame, str]:
     """A log and its target action: ``target``, or else :func:`seqrec.data.likely_target`."""
-    log, named = data.load(source), data.named_set(source)
+    # A table was read, and reported, by whoever made it.
+    with quietly() if isinstance(source, pd.DataFrame) else nullcontext():
+        log, named = data.load(source), data.named_set(source)
     if target is None:
         target = (named and named.target) or data.likely_target(log)
     if target is None:
