@@ -65,21 +65,21 @@ class Factors:
     @one_blas_thread()
     def top(self, preferences: sparse.csr_matrix, excluded: Excluded, k: int) -> Picks:
         """The ``k`` items with the highest x.y, for each user who shows any preference."""
-        users = self.fold_in(preferences)
-        served = np.flatnonzero(users.any(axis=1))
-        if not len(served):
-            return Picks.join([])
-        # Its own fold-in would read the excluded pairs as the history, so we hand it the users.
-        als = self._with_items()
-        als.user_factors = users
-        item, score = als.recommend(
-            served,
-            excluded.pairs[served],
-            N=min(k, len(self.items)),
-            filter_items=np.flatnonzero(excluded.items),
-        )
-        picks = Picks(np.repeat(served, item.shape[1]), item.ravel(), score.ravel())
-        return picks.take(picks.score > PADDING)
+        als, blocked, found = self._with_items(), np.flatnonzero(excluded.items), []
+        als.user_factors = self.fold_in(preferences)
+        served = np.flatnonzero(als.user_factors.any(axis=1))
+        # implicit's own filter slices a sparse row for each user, which doubles its time. So we ask
+        # for enough items to spare the excluded ones: a power of two, for few distinct calls.
+        needed = k + np.diff(excluded.pairs.indptr)[served]
+        depth = np.minimum(2 ** np.ceil(np.log2(needed)).astype(int), len(self.items))
+        for n in np.unique(depth):
+            users = served[depth == n]
+            item, score = als.recommend(
+                users, None, n, filter_already_liked_items=False, filter_items=blocked
+            )
+            picks = Picks(np.repeat(users, n), item.ravel(), score.ravel())
+            found.append(picks.take(picks.score > PADDING).outside(excluded.pairs))
+        return Picks.join(found).best(k)
 
     @cached_property
     def _als(self) -> Any:

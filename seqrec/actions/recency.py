@@ -6,7 +6,7 @@ from seqrec.core.interactions import Interactions
 
 WITNESSES = 3  # users who must have been active at about the time that counts as the log's end
 CROWD = 30  # with fewer users than this, the latest one may well be alone
-LULL = 6 * 3_600  # seconds that the end may lie past the last witness
+LULL = 2 * 86_400  # seconds that the end may lie past the last witness: a quiet weekend
 MOST_EVENTS = 10  # that one user adds to an item's recent count; more are reloads or a bot
 
 
