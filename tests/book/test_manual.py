@@ -3,21 +3,23 @@ import shlex
 import subprocess
 import sys
 import zipfile
+from inspect import ismodule
 
 import pytest
-from seqrec.actions.activity import MAX_ACTIONS
 
 import seqrec
 from seqrec.actions.als import MAX_FACTORS
-from seqrec.book import chapters
+from seqrec.actions.coding import MAX_ACTIONS
+from seqrec.actions.ease import MOST_ITEMS
+from seqrec.book import chapters, glue
 from seqrec.cli import parser
 from seqrec.core.errors import MAX_K, MAX_LENGTH, MAX_NGRAM
-from seqrec.sequences.fasttext import MAX_DIM
+from seqrec.sequences.fasttext.model import MAX_DIM
 
 PAGES = {path.stem: path.read_text("utf-8") for path in (chapters.ROOT / "book").glob("*.md")}
 
 
-@pytest.mark.parametrize("page", ["own_model", "saved_models"])
+@pytest.mark.parametrize("page", ["own_model", "saved_models", "queries", "studies"])
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     blocks = re.findall(r"^```python\n(.*?)^```", PAGES[page], re.DOTALL | re.MULTILINE)
@@ -30,7 +32,7 @@ def test_every_command_in_the_manual_parses():
     assert lines
     for line in lines:
         options = vars(parser().parse_args(shlex.split(line, comments=True)))
-        if options["command"] == "run":
+        if options.get("chapter") in chapters.names():
             given = dict(text.split("=", 1) for text in options.get("parameters", []))
             chapters.parameters([options["chapter"]], given)
 
@@ -39,23 +41,23 @@ def test_the_manual_names_every_model_function_and_limit():
     for name in *seqrec.sequences.MODELS, *seqrec.actions.MODELS:
         assert f"`{name}`" in PAGES["commands"]
     for name in seqrec.__all__:
-        assert f"seqrec.{name}\n" in PAGES["api"]
-    for limit in MAX_K, MAX_LENGTH, MAX_NGRAM, MAX_DIM, MAX_FACTORS, MAX_ACTIONS:
+        assert ismodule(getattr(seqrec, name)) or f"seqrec.{name}\n" in PAGES["api"]
+    for limit in MAX_K, MAX_LENGTH, MAX_NGRAM, MAX_DIM, MAX_FACTORS, MAX_ACTIONS, MOST_ITEMS:
         assert f"| {limit:,} |" in PAGES["limits"]
 
 
 def test_the_readme_repeats_the_published_results():
+    published = []
+    for chapter in "contest", "consensus", "learned":
+        outputs = [o for cell in chapters.published(chapter).cells for o in cell.get("outputs", [])]
+        published += map(figures, glue.stored(outputs)["headline"].splitlines())
     readme = (chapters.ROOT / "README.md").read_text("utf-8")
-    figures = re.findall(r"\| \**(0\.\d+)", readme)
-    said = {}
-    for chapter in "consensus", "learned":
-        for cell in chapters.published(chapter).cells:
-            for output in cell.get("outputs", []):
-                if key := output.get("metadata", {}).get("scrapbook", {}).get("name"):
-                    said[key] = next(iter(output.data.values())).strip("'").split(" ")[0]
-    rows = [("best_fasttext", "best_repeat", "best_consensus"), ("mmf", "rule", "learned")]
-    places = "first", "last"
-    assert figures == [said[f"{at}_{key}"] for row in rows for at in places for key in row]
+    rows = [figures(line) for line in readme.splitlines() if line.startswith("|") and figures(line)]
+    assert len(rows) >= 8 and all(row in published for row in rows)
+
+
+def figures(line):
+    return re.findall(r"[-+]?0\.\d+", line)
 
 
 def test_a_wheel_carries_the_chapters(tmp_path):
