@@ -17,7 +17,8 @@ start = "Colosseo"  # a part of a place's name, in the first data set
 end = "San Pietro in Vaticano"
 length = 5
 rivals = ["popular", "repeat", "markov", "knn", "endings"]  # add your own as FILE.py:Class
-sample = 1_000  # test users of each task
+sample = 400  # test users of each task
+folds = 3  # of the trips; each is a fit of every model
 min_length = 2
 k = 10
 seed = 0
@@ -90,7 +91,7 @@ walked = set(walks["sequence"])
 exact = [t for t in walks["sequence"] if (t[0], t[-1], len(t)) == (origin, goal, length)]
 say(
     """Of the {trails} in the log, {exact} went from this start to this end with {stops}.
-    Somebody has walked {real} of the routes above, and the model composed {made}. It has never seen
+    Of the routes above, the log holds {real}, and the model composed {made}. It has never seen
     a map: it knows only which places people visit together, and in what order.""",
     trails=count(len(walks), "trail"),
     exact=len(exact) or "none",
@@ -155,6 +156,7 @@ def middle(trail, start, end):
 
 middles = [part for t in walks["sequence"] if (part := middle(t, origin, goal)) is not None]
 on_the_way = pd.Series([place for part in middles for place in dict.fromkeys(part)])
+on_the_way = on_the_way[on_the_way != origin]
 shares = (on_the_way.value_counts().head(6) / len(middles)).rename(places)
 table(shares.rename("share of trails").rename_axis("place"), "What lies on the way.", digits=2)
 
@@ -177,7 +179,7 @@ say(
 # | model | its answer to a query |
 # |---|---|
 # | consensus | the middles that agree best with the cut trails, edited item by item |
-# | Markov chain | the likeliest walks, each step weighed by its chance of reaching the end in time |
+# | Markov chain | the likeliest walks, steered by their chance of reaching the end in time |
 # | session kNN | what the sequences most like the query vote for |
 # | endings rule | what followed the start's last item, in sequences like the start |
 # | repeat rule | what followed it in the user's own sequences |
@@ -221,19 +223,20 @@ say(
 #
 # Three tasks put such queries to every model, about sequences that it has not seen.
 #
-# | task | given | to predict | score |
-# |---|---|---|---|
-# | `continue` | a history, and half of a later sequence | the rest of it | [ROUGE-L F](rouge.ipynb) of the list's best ending |
-# | `next` | the same | the next item | MRR: the mean of 1 / the rank of the true item, or 0 if it is not listed |
-# | `trip` | the start, end and length of a trail | the trail | F1 of its places; pairs-F1 of their order |
+# - **Continue.** Given a history and half of a later sequence, predict the rest of it. The score is
+#   the [ROUGE-L F](rouge.ipynb) of the list's best ending.
+# - **Next.** Given the same, predict the next item. The score is MRR: the mean of 1 / the rank of
+#   the true item, or of 0 where it is not listed.
+# - **Trip.** Given the start, end and length of a trail, predict the trail. F1 scores its places,
+#   and pairs-F1 their order.
 #
-# Each rival first chooses its settings on validation data, carved from the training data. Trips are
-# held out in ten folds, and only where the items are places; nobody's history is given for them, so
-# the repeat rule sits that task out.
+# Each rival first chooses its settings on validation data, carved from the training data. Trips
+# are held out one fold at a time, and only where the items are places. Nobody's history is given
+# for them, so the repeat rule sits that task out.
 
 # %%
-sources = dict(zip(logs, dataset, strict=True))
-cities = [name for name in logs if (known := data.named_set(sources[name])) and known.places]
+named = {data.label(source): each for source in dataset if (each := data.named_set(source))}
+cities = [name for name, each in named.items() if each.places]
 
 
 def contest(task, on, rivals, **options):
@@ -245,7 +248,7 @@ def contest(task, on, rivals, **options):
 scores = {
     "continue": contest("continue", logs, rivals, matches="best"),
     "next": contest("next", logs, rivals),
-    "trip": contest("trip", cities or [city], [name for name in rivals if name != "repeat"]),
+    "trip": contest("trip", cities or [city], [r for r in rivals if r != "repeat"], folds=folds),
 }
 
 # %% tags=["hide-input"]
@@ -270,7 +273,7 @@ def against_strongest(task, metric=None):
 duels = {task: against_strongest(task) for task in scores}
 
 # %% tags=["remove-input"]
-developed = [name for name in logs if (s := data.named_set(sources[name])) and s.role == "development"]
+developed = [name for name, each in named.items() if each.role == "development"]
 say(
     """Each task tests at most {sample}. One model *beats* another if the 95% interval of their
     paired difference lies above zero. {caveat}""",
@@ -308,9 +311,9 @@ say("Against its strongest rival: {each}", each=on_each(duels["next"]))
 # ### A whole trip
 #
 # These are the two scores of Chen, Ong and Xie, [Learning Points and Routes to Recommend
-# Trajectories](https://arxiv.org/abs/1608.07051) (2016). Only the first answer counts. As there, the
-# given start and end count as right, so every model begins far above zero: a trip of three places
-# with a wrong middle has an F1 of 2/3.
+# Trajectories](https://arxiv.org/abs/1608.07051) (2016). Only the first answer counts. As there,
+# the given start and end count as right, so every model begins far above zero: a trip of three
+# places with a wrong middle has an F1 of 2/3.
 
 # %% tags=["hide-input"]
 both = {metric: estimates(board("trip", metric)) for metric in ("f1", "pairs_f1")}

@@ -115,6 +115,8 @@ def read_request(
 def _histories(history: History, items: pd.Index, served: pd.Index | None) -> Interactions:
     """The coded history. Of a table, only the rows of those who are ``served`` need coding."""
     if served is not None and isinstance(history, pd.DataFrame) and "user_id" in history:
+        if "start" not in history:  # row numbers stand for time, whoever is served
+            history = history.assign(start=np.arange(len(history)))
         owner, users = encode(history["user_id"])
         history = history[np.isin(owner, locate(users, served))]
     if isinstance(history, pd.DataFrame | Interactions):
