@@ -17,7 +17,7 @@ from seqrec.core.packed import Packed, places_in_runs
 from seqrec.sequences.filling import Popularity
 from seqrec.sequences.lists import Lists, acceptable
 from seqrec.sequences.query import Queries
-from seqrec.sequences.request import History, Request, read_request
+from seqrec.sequences.request import History, Request, read_request, rows_in_time
 
 __all__ = ["FILTERS", "OPTIONS", "Lists", "SequenceModel"]
 
@@ -246,7 +246,7 @@ def _without_bots(corpus: Interactions, source: pd.DataFrame | Interactions) -> 
     log.info("left out %d sequences of more than %d items", (lengths > longest).sum(), longest)
     if isinstance(source, Interactions):  # whose codes the caller relies on
         return corpus.where(np.repeat(lengths <= longest, lengths))
-    return Interactions.of(source[source["sequence"].map(len) <= longest])
+    return Interactions.of(rows_in_time(source, source["sequence"].map(len) <= longest))
 
 
 def _first_of_each(user: np.ndarray, rows: np.ndarray, k: int) -> np.ndarray:

@@ -112,13 +112,16 @@ def read_request(
     return Request(coded, labels, options, _starved(coded, len(items)) | unmet | malformed)
 
 
+def rows_in_time(table: pd.DataFrame, keep: np.ndarray | pd.Series) -> pd.DataFrame:
+    """Some rows of a table. Where row numbers stand for time, each row keeps its own."""
+    return (table if "start" in table else table.assign(start=np.arange(len(table))))[keep]
+
+
 def _histories(history: History, items: pd.Index, served: pd.Index | None) -> Interactions:
     """The coded history. Of a table, only the rows of those who are ``served`` need coding."""
     if served is not None and isinstance(history, pd.DataFrame) and "user_id" in history:
-        if "start" not in history:  # row numbers stand for time, whoever is served
-            history = history.assign(start=np.arange(len(history)))
         owner, users = encode(history["user_id"])
-        history = history[np.isin(owner, locate(users, served))]
+        history = rows_in_time(history, np.isin(owner, locate(users, served)))
     if isinstance(history, pd.DataFrame | Interactions):
         return Interactions.of(history, items)
     if isinstance(history, str | bytes) or not isinstance(history, Iterable | None):
