@@ -4,13 +4,11 @@
 ``import seqrec`` costs next to nothing.
 """
 
-import logging
 import warnings
 
 import lazy_loader
 
 # In a notebook, pooch and implicit ask for a widget to draw bars that we never show there.
 warnings.filterwarnings("ignore", "IProgress not found")
-logging.getLogger("seqrec").addHandler(logging.NullHandler())  # the program decides what to show
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -96,6 +96,7 @@ value, and one whose default is ``None`` takes text, or true or false.
 '''
 
 import inspect
+import logging
 from collections.abc import Callable, Mapping
 from html import escape
 from textwrap import dedent
@@ -129,6 +130,9 @@ __all__ = [
     "versus",
     "words",
 ]
+
+# A chapter words what matters itself, so warnings do not also go to its standard error.
+logging.getLogger("seqrec").addHandler(logging.NullHandler())
 
 
 def say(template: str, /, **values: Any) -> None:
