@@ -11,7 +11,10 @@ from seqrec.data.reading.columns import plain
 from seqrec.data.reading.log_columns import as_option, as_text, holds_actions, holds_times, unread
 from seqrec.data.reading.table import NUMBER
 
-_ORDER = r"timeframe|order$|pos$|position|seq|step|rank|index|offset|elapsed|hitnumber|turn"
+_ORDER = (
+    r"timeframe|order$|pos$|position|seq|step|rank|index|offset|elapsed|hitnumber|turn|"
+    r"^day$|^week(no)?$"
+)
 _SESSION = r"sess|basket|playlist|trip|journey|invoice(no|id|$)|order(no|id|number)"
 _SAMPLE = 100_000  #: so many rows show whether times are often equal
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 _STRETCH = 20  #: so many rows in a row do not recur by chance
+_MOST_EXPORTS = 3  #: without times, rows that recur more often are a habit, such as a weekly order
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  #: odd, with well-spread bits (2**64 / golden ratio)
 
 
@@ -31,8 +32,11 @@ def copies(log: pd.DataFrame, coarse: bool) -> np.ndarray:
         in_time = _multiplied(codes, time[rows], coarse)
         found = max(in_file, in_time, key=np.count_nonzero)  # the one that explains more
         if not found.any():
-            return np.bincount(rows, minlength=len(log)) == 0
+            break
         rows = rows[~found]
+    if not timed and len(log) > _MOST_EXPORTS * len(rows):
+        return np.zeros(len(log), bool)
+    return np.bincount(rows, minlength=len(log)) == 0
 
 
 def _hashed(log: pd.DataFrame, columns: list[str], hashes: np.ndarray) -> np.ndarray:

@@ -132,6 +132,9 @@ def _check_layout(table: Table) -> None:
             f"{table.source} has no column item_id or sequence: name it with --columns "
             "item_id=NAME or, if each cell holds a list, --columns sequence=NAME"
         )
+    if "item_id" in has and table.lists_items():
+        option = f"sequence={table.places['item_id'][0] + 1}"
+        raise table.error("item_id", f"{{}} is a list, not an item: use --columns {option}")
     if "position" in has and "rank" not in has:
         raise SeqrecError(
             f"{table.source} has position but no rank: add rank, which numbers a user's sequences, "

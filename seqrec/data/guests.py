@@ -6,13 +6,13 @@ from seqrec.core.errors import SeqrecError
 from seqrec.data.cleaning import counted
 
 #: What R, pandas, databases and analytics tools write for nobody.
-_EMPTY = ["NA", "N/A", "#N/A", "<NA>", "NaN", "null", "None", r"\N", "-"]
+_EMPTY = ["NA", "N/A", "#N/A", "<NA>", "NaN", "null", "None", r"\N", "-", "-1"]
 _UNNAMED = ["anonymous", "guest", "unknown", "undefined", "(not set)"]
 _CASES = str, str.lower, str.upper, str.title
 _SPELLINGS = {case(word) for word in _EMPTY + _UNNAMED for case in _CASES}
-#: Ids that a program made: numbers, numbers after a prefix, and hashes.
-_MADE = r"[1-9]\d*(?:\.\d+)?|[A-Za-z_-]+\d+|[0-9A-Fa-f-]{16,}"
-_ZEROS = ["0", "-1"]  #: shops use these for guests, and research data for the first user
+#: Ids that a program made: numbers, numbers after a prefix, hashes and addresses.
+_MADE = r"[1-9]\d*(?:\.\d+)?|[A-Za-z_-]+\d+|[0-9A-Fa-f-]{16,}|\S+@\S+"
+_ZERO = "0"  #: shops use it for guests, and research data for the first user
 _MANY = 20  #: so many other ids show what an id looks like
 _SAMPLE = 100_000  #: rows; a word that none of so many holds is too rare to matter
 
@@ -21,45 +21,52 @@ def blank_placeholders(log: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Empty the cells where a word such as NA stands for no user or session, and is not an id."""
     notes = []
     for column in log.columns.intersection(["user_id", "session_id"]):
-        if log[column].dtype == "str" and (words := _placeholders(log, column)):
-            log = log.assign(**{column: log[column].mask(log[column].isin(words))})
+        if words := _placeholders(log, column):
+            ids = log[column].convert_dtypes() if log[column].dtype.kind == "i" else log[column]
+            log = log.assign(**{column: ids.mask(ids.astype(str).isin(words))})
             notes.append(f"took {words[0]!r} for no {column} (--keep guests reads it as an id)")
+    unset = log["item_id"].isin(["(not set)"])  # Google Analytics' word
+    if unset.any() and not unset.all():
+        log = log[~unset]
+        rows = counted(unset.sum(), "row")
+        notes.append(f"left out {rows} of the item '(not set)' (--keep guests reads it as an id)")
     return log, notes
 
 
 def settle_guests(log: pd.DataFrame, source: str) -> tuple[pd.DataFrame, list[str]]:
-    """Make each session without a user a user of its own. Other guests cannot be told apart."""
+    """Make each browser, or else session, without a user a user. Other guests are left out."""
     guest = log["user_id"].isna()
-    if not guest.any():
-        return log, []
     notes = []
-    if "session_id" in log.columns and (visiting := guest & log["session_id"].notna()).any():
-        names = "guest " + log["session_id"][visiting].astype(str)
-        log = log.assign(user_id=log["user_id"].astype(str).mask(visiting, names))
-        guests = counted(names.nunique(), "guest")
-        notes.append(f"counted {guests}, one for each session with no user")
-        guest &= ~visiting
+    for column, noun in ("guest_id", "visitor's id"), ("session_id", "session"):
+        if column in log.columns and (visiting := guest & log[column].notna()).any():
+            names = "guest " + log[column][visiting].astype(str)
+            log = log.assign(user_id=log["user_id"].astype(str).mask(visiting, names))
+            guests = counted(names.nunique(), "guest")
+            notes.append(f"counted {guests}, one for each {noun} with no user")
+            guest &= ~visiting
+    log = log.drop(columns="guest_id", errors="ignore")
+    if not guest.any():
+        return log, notes
     if guest.all():
         raise SeqrecError(
             f"{source}: user_id is empty in every row; name another column with --columns "
             "user_id=NAME, or use --columns user_id= if all the events are one person's"
         )
-    if guest.any():
-        notes.append(
-            f"left out {counted(guest.sum(), 'row')} of guests, with no user "
-            "(with --columns session_id=NAME, each of their sessions is a user)"
-        )
-        log = log[~guest].reset_index(drop=True)
-        if log["user_id"].dtype == "Int64":  # only the guests needed a type with missing values
-            log["user_id"] = log["user_id"].astype("int64")
+    notes.append(
+        f"left out {counted(guest.sum(), 'row')} of guests, with no user "
+        "(with --columns session_id=NAME, each of their sessions is a user)"
+    )
+    log = log[~guest].reset_index(drop=True)
+    if log["user_id"].dtype == "Int64":  # only the guests needed a type with missing values
+        log["user_id"] = log["user_id"].astype("int64")
     return log, notes
 
 
 def _placeholders(log: pd.DataFrame, column: str) -> list[str]:
     """Words for nobody that stand out: among ids that a program made, or by how busy they are."""
     log = log[:: len(log) // _SAMPLE + 1]
-    ids = log[column]
-    candidates = [*_SPELLINGS, *_ZEROS]
+    ids = log[column].astype(str)
+    candidates = [*_SPELLINGS, _ZERO]
     if not ids.isin(candidates).any():
         return []
     events = ids.value_counts()
@@ -68,7 +75,7 @@ def _placeholders(log: pd.DataFrame, column: str) -> list[str]:
     busiest = others.max() if len(others) else len(log)
     found = []
     for word, count in words.items():
-        if word in _ZEROS:
+        if word == _ZERO:
             stands_out = len(others) >= _MANY and count > 10 * busiest
         else:
             visits = log["session_id"][ids == word].nunique() if "session_id" in log.columns else 0

@@ -12,10 +12,12 @@ import pandas as pd
 
 from seqrec.core.errors import SeqrecError
 from seqrec.data.account import account, hints
-from seqrec.data.cleaning import action_key, keeps, merge_copies, oldest_first
+from seqrec.data.cleaning import action_key, counted, keeps, merge_copies, oldest_first
 from seqrec.data.guests import blank_placeholders, settle_guests
 from seqrec.data.named import NAMED_LOGS
 from seqrec.data.reading import ReadOptions, Table, read_table
+from seqrec.data.reading.columns import plain
+from seqrec.data.reading.log_columns import unread
 from seqrec.data.reading.options import Columns
 from seqrec.data.reading.schemas import LOG
 from seqrec.data.reading.times import read_times
@@ -75,7 +77,8 @@ def load(
         Of the first event, if the dates have none.
     keep
         Repairs to turn off, here and in all that is later done with this log: any of ``copies``,
-        ``order``, ``times``, ``bots``, ``repeats`` and ``guests``, or ``all``.
+        ``order``, ``times``, ``bots``, ``repeats`` and ``guests``, or ``all``. With ``going``,
+        a row without its item, time or action is left out, and is no error.
 
     Returns
     -------
@@ -100,16 +103,18 @@ def load(
     table = read_table(_resolve(source), LOG, options)
     if table.frame.empty:
         raise SeqrecError(f"{table.source} has column names but no events")
+    if table.lists_items():
+        raise table.error("item_id", "item_id must be one id, not {}; give each event a row")
     blanked: list[str] = []
     if not is_frame and "action" in table.frame.columns:
         table.frame["action"] = table.ids("action").astype(str)  # as --target gives it
     if not is_frame and "guests" not in options.kept:
         table.frame, blanked = blank_placeholders(table.frame)
-    log, guests = tidy(table, options)
+    log, gaps = tidy(table, options)
     log, merged = merge_copies(log)
     log, turned = (_in_order(log), []) if "order" in log.columns else oldest_first(log)
 
-    notes = blanked + guests + merged + turned + hints(log, table, options)
+    notes = blanked + gaps + merged + turned + hints(log, table, options)
     if notes:
         log.attrs["notes"] = notes
     if logger.isEnabledFor(level := logging.WARNING if notes else logging.INFO):
@@ -119,12 +124,15 @@ def load(
 
 
 def tidy(table: Table, options: ReadOptions) -> tuple[pd.DataFrame, list[str]]:
-    """Check and convert each column of a log. Returns it with a note on any guests."""
-    table.present("item_id")
+    """Check and convert each column of a log. Returns it with notes on rows that lack a value."""
+    notes = _drop_incomplete(table, "going" in options.kept)
     columns = {}
     for name, cells in table.frame.items():
         if name in ("user_id", "item_id"):
             columns[name] = table.ids(str(name))
+        elif name == "guest_id":
+            if "user_id" in columns and columns["user_id"].hasnans:
+                columns[name] = table.ids("guest_id")
         elif cells.empty:
             columns[name] = cells.astype("datetime64[us]" if name == "timestamp" else object)
         elif cells.isna().all():
@@ -137,7 +145,7 @@ def tidy(table: Table, options: ReadOptions) -> tuple[pd.DataFrame, list[str]]:
             table.present("order")
             columns[name] = table.numbers("order")
         else:
-            columns[name] = _one_spelling(table.present("action"))
+            columns[name] = _one_spelling(cells)
     log = pd.DataFrame(columns, copy=False).reset_index(drop=True)
     if "user_id" not in log.columns:
         log.insert(0, "user_id", log.get("session_id", ONLY_USER))
@@ -145,7 +153,10 @@ def tidy(table: Table, options: ReadOptions) -> tuple[pd.DataFrame, list[str]]:
         log.attrs["keep"] = sorted(options.kept)
     if _is_music(table):
         log.attrs["music"] = True
-    return settle_guests(log, table.source)
+    elif _has_photos(table):
+        log.attrs["photos"] = True
+    log, guests = settle_guests(log, table.source)
+    return log, notes + guests
 
 
 def label(dataset: str | Path | pd.DataFrame) -> str:
@@ -188,6 +199,23 @@ def _resolve(source: str | Path | pd.DataFrame) -> str | Path | pd.DataFrame:
     return source
 
 
+def _drop_incomplete(table: Table, allowed: bool) -> list[str]:
+    """Leave out the rows that lack an item, time or action. Unless allowed, they are an error."""
+    notes = []
+    for column in table.frame.columns.intersection(["item_id", "timestamp", "action"]):
+        empty = table.frame[column].isna()
+        if empty.all():  # an optional column is then ignored
+            if column == "item_id":
+                table.present(column)
+        elif not allowed:
+            ignore = "" if column == "item_id" else f", and --columns {column}= ignores the column"
+            table.present(column, f" (--keep going leaves such rows out{ignore})")
+        elif empty.any():
+            table.frame = table.frame[~empty]
+            notes.append(f"left out {counted(empty.sum(), 'row')} with no {column}")
+    return notes
+
+
 def _in_order(log: pd.DataFrame) -> pd.DataFrame:
     """Sort by the column ``order`` among the rows of one user, session and time."""
     keys = log.columns.intersection(["user_id", "session_id", "timestamp"]).tolist()
@@ -204,7 +232,14 @@ def _is_music(table: Table) -> bool:
     """Whether the items are played, so that even many repeats in a row are real."""
     actions = table.frame["action"].head(1_000).unique() if "action" in table.places else []
     played = any(re.match("play|listen|stream", action_key(action)) for action in actions)
-    return played or bool(re.search("(?i)song|track(?!ing)|artist", table.heading("item_id")))
+    headings = " ".join(map(str, table.head.columns))
+    return played or bool(re.search("(?i)song|track(?!ing|er)|artist|played", headings))
+
+
+def _has_photos(table: Table) -> bool:
+    """Whether each row is a photo of its item, so that no repeat in a row is real."""
+    names = [plain(str(cells.name)) for _, cells in unread(table.places, table.head)]
+    return "photoid" in names
 
 
 def _one_spelling(actions: pd.Series) -> pd.Series:

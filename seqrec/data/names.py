@@ -54,7 +54,7 @@ def item_names(source: str | Path | pd.DataFrame | None, **options: Any) -> pd.S
         table = read_table(source, NAMES_IN_LOG, replace(reading, columns=columns))
         if "name" in table.places:
             return _names(table.ids("item_id"), table.frame["name"])
-        if "user_id" in table.places:
+        if "user_id" in table.places or "session_id" in table.places:
             return nothing
     except MissingColumn:
         pass

@@ -159,6 +159,8 @@ def _mostly_repeats(
     """Whether most of the ``later`` steps of sequences stay on their item, and not in one run."""
     if log.attrs.get("music"):
         return False
+    if log.attrs.get("photos"):
+        return True
     repeats = stays & later
     if "timestamp" in log.columns and is_coarse(log):  # equal rows are then real
         repeats[1:] &= time[1:] != time[:-1]

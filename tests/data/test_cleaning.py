@@ -79,6 +79,12 @@ def test_doubled_and_overlapping_exports_count_once(log, daily, coarse):
     assert_frame_equal(sessionize(joined(log, log)), sessionize(log))
 
 
+def test_a_standing_order_without_times_is_no_doubled_export():
+    week = pd.DataFrame({"user_id": np.arange(90) // 3, "item_id": np.arange(90) % 20})
+    assert len(load(joined(*[week] * 12))) == 12 * len(week)
+    assert len(load(joined(week, week))) == len(week)
+
+
 def test_keep_reaches_every_later_step(log):
     kept = load(joined(log, log), keep="all")
     assert len(clean(kept[:-1])) == 2 * len(log) - 1
@@ -110,7 +116,9 @@ def visits(items, item="item", users=3):
         (visits("TTTTM"), {}, "TM"),
         (visits("TTTTM"), {"keep": "repeats"}, "TTTTM"),
         (visits("AAAAB", "song"), {}, "AAAAB"),
+        (visits("AAAAB").assign(artist="Band"), {}, "AAAAB"),
         (visits("AAB", users=20), {}, "AAB"),
+        (visits("TTMP").assign(photo_id=range(12)), {}, "TMP"),
     ],
 )
 def test_a_row_a_photo_is_one_visit_and_a_song_twice_is_two(table, options, steps):

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from seqrec import SeqrecError, load, sessionize
-from seqrec.data import item_names, likely_target
+from seqrec.data import item_names, likely_target, read_names, read_recommendations, read_users
 
 PAIR = "user_id=1,item_id=2"
 
@@ -65,6 +65,20 @@ OPEN = [
     (TIMED("23-12-31", "24-01-01"), '--time-format "%y-%m-%d"', "2024-01-01"),
     (TIMED(240131, 241224), "--time-format %y%m%d", "2024-12-24"),
     (TIMED(31012024, 1022024), "--time-format %d%m%Y", "2024-02-01"),
+    (TIMED("0829", "1111"), "--time-format %m%d --year 2024", "2024-11-11"),
+    (TIMED(2401311030, 2402011030), "--time-format %y%m%d%H%M", "2024-02-01 10:30"),
+    (
+        "user,item,month,day\nu,a,6,4\nu,b,6,15\n",
+        '--columns timestamp=month+day --time-format "%m %d" --year 2024',
+        "2024-06-15",
+    ),
+    (
+        "user,item,day,month,year,hour\nu,a,4,6,2023,7\n",
+        '--columns timestamp=year+month+day+hour --time-format "%Y %m %d %H"',
+        "2023-06-04 07:00",
+    ),
+    ("user,item,ts\nu,a,60\nu,,120\n", "--keep going", "1970-01-01 00:01"),
+    ("user,item,ts\nu,a,60\nu,b,\n", "--keep going", "1970-01-01 00:01"),
     ("user,item,date\nu,a,1\nu,b,3\n", "--time-unit D", "1970-01-04"),
     ("user,item,rated_on\nu,a,880000000\n", "--columns timestamp=rated_on", "1997-11-20 04:26:40"),
     ("user,item,Zeit der Tat\nu,a,1704189600\n", "--columns timestamp=3", "2024-01-02 10:00"),
@@ -108,6 +122,8 @@ def test_a_file_without_a_header_is_told_to_number_its_columns(file, caplog):
     load(path, "user_id=4,item_id=3")
     assert "--columns timestamp=1" in caplog.text
     assert "--columns action=2" in caplog.text
+    load(file("196\t242\t3\t881250949\n"), PAIR)
+    assert "--columns timestamp=4" in caplog.text
 
 
 def test_columns_that_must_not_go_unread(file):
@@ -136,10 +152,55 @@ def test_anonymous_sessions_share_no_user(file, nobody, caplog):
     assert sequences(load(file(VISITS.format(nobody)), "order=timeframe")) == ["abc", "d", "e"]
 
 
-@pytest.mark.parametrize(("nobody", "other"), [("null", "u17"), ("anonymous", "ann")])
+@pytest.mark.parametrize(
+    ("nobody", "other"), [("null", "u17"), ("anonymous", "ann"), ("-1", "17"), ("NULL", "a@b.org")]
+)
 def test_guests_among_ids_that_are_no_numbers(file, nobody, other):
     text = f"session,user,item\n1,{nobody},a\n2,{nobody},b\n3,{other},a\n4,{other},b\n"
     assert load(file(text))["user_id"].tolist() == ["guest 1", "guest 2", other, other]
+
+
+def test_guests_among_whole_numbers(tmp_path):
+    table = pd.DataFrame({"session": [1, 2, 3], "user": [-1, -1, 5], "item": "a"})
+    table.to_parquet(tmp_path / "log.parquet")
+    assert load(tmp_path)["user_id"].tolist() == ["guest 1", "guest 2", "5"]
+
+
+def test_analytics_know_guests_by_their_browser(file):
+    header = "user_id,user_pseudo_id,ga_session_id,item_id\n"
+    log = load(file(header + ",1.10,7,a\n,2.20,7,b\n,1.10,8,c\nann,3.3,9,d\nann,3.3,9,(not set)\n"))
+    assert rows(log) == ["guest 1.10 a", "guest 2.20 b", "guest 1.10 c", "ann d"]
+    assert list(log) == ["user_id", "item_id", "session_id"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "TRANSACTION_DT,CUSTOMER_ID,PRODUCT_ID\n1/31/2024,u,a\n",
+        "user_id,parent_asin,timestamp\nu,a,1706659200000\n",
+        "Name,Email,Created at,Lineitem sku\n#1,u,2024-01-30 19:00:00 -0500,a\n",
+        "user,item,date,time\nu,a,20240131,00:00:00\n",
+        "ts,ip_addr,spotify_track_uri\n2024-01-31T00:00:00Z,0,a\n",
+    ],
+)
+def test_usual_exports_need_no_option(file, text):
+    log = load(file(text))
+    assert log.loc[0, ["item_id", "timestamp"]].tolist() == ["a", pd.Timestamp("2024-01-31")]
+
+
+def test_names_and_users_under_other_headers(file):
+    assert read_names(file("anime_id,name,genre\n1,Tea,x\n")).to_dict() == {"1": "Tea"}
+    assert item_names(file("session_id,page,name\n1,home,Ann\n")).empty
+    assert read_users(file("id|name\n1|Ann\n")) == ["1"]
+
+
+def test_a_list_is_not_taken_for_one_item(file):
+    path = file("user_id,item_id\nu,['a' 'b']\n")
+    with pytest.raises(SeqrecError, match="give each event a row"):
+        load(path)
+    with pytest.raises(SeqrecError, match="--columns sequence=2"):
+        read_recommendations(path)
+    assert read_recommendations(path, columns="sequence=2")["sequence"][0] == ("a", "b")
 
 
 def test_a_user_may_be_called_na(file):
@@ -178,6 +239,14 @@ def test_parts_are_read_by_number_and_keep_their_ids(tmp_path):
 def test_a_folder_for_each_user(tmp_path, users):
     pd.DataFrame({"user_id": users, "item": "a"}).to_parquet(tmp_path, partition_cols=["user_id"])
     assert sorted(load(tmp_path)["user_id"]) == users
+
+
+def test_parts_as_hive_names_them(tmp_path):
+    pd.DataFrame({"user": ["u"], "item": ["a"]}).to_parquet(tmp_path / "000000_0")
+    assert rows(load(tmp_path)) == ["u a"]
+    (tmp_path / "notes.txt").write_text("for May")
+    with pytest.raises(SeqrecError, match="name one file"):
+        load(tmp_path)
 
 
 def test_times_that_a_small_float_has_rounded():

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import NamedTuple, Self
 
@@ -16,7 +16,7 @@ from seqrec.data.reading.options import ReadOptions, SharedColumns
 #: For each of our columns, where it is in the table. A date and a time of day are two places.
 Places = dict[str, list[int]]
 SAMPLE = 50  #: the first rows, which hold the header and show what each column is like
-_PLACES = r"[0-9]{1,3}(\+[0-9]{1,3})?"  #: a longer number, such as a year, is a column's name
+_PLACES = r"[0-9]{1,3}(\+[0-9]{1,3})*"  #: a longer number, such as a year, is a column's name
 
 
 class MissingColumn(SeqrecError):
@@ -59,17 +59,23 @@ class Schema:
         """This schema for a known layout without a header. The user's own columns still count."""
         return self.using(replace(self.options, columns=numbers | self.given))
 
+    @cached_property
+    def numbers(self) -> dict[str, list[int]]:
+        """The places of those of our columns that the user has given by number."""
+        return {
+            ours: [int(part) - 1 for part in theirs.split("+")]
+            for ours, theirs in self.given.items()
+            if re.fullmatch(_PLACES, theirs)
+        }
+
     @property
     def numbered(self) -> list[int]:
-        """The places of the columns that the user has given by number."""
-        numbers = [theirs for theirs in self.given.values() if re.fullmatch(_PLACES, theirs)]
-        return [int(part) - 1 for theirs in numbers for part in theirs.split("+")]
+        return list(chain.from_iterable(self.numbers.values()))
 
     @property
     def by_number(self) -> bool:
         """Whether the user's numbers leave no need for a header."""
-        needed = self.required or ("user_id",)
-        return all(re.fullmatch(_PLACES, self.given.get(ours, "")) for ours in needed)
+        return self.numbers.keys() >= set(self.required or ["user_id"])
 
     @property
     def is_list(self) -> bool:
@@ -79,7 +85,7 @@ class Schema:
     def recognized(self, row: Sequence[str]) -> int:
         """How many of our columns a row names, or 0 if that is too few for a header."""
         found = {ours for ours in self.usual if self._usual(ours, row)}
-        numbered = {ours for ours, theirs in self.given.items() if re.fullmatch(_PLACES, theirs)}
+        numbered = set(self.numbers)
         for ours in self.given.keys() - numbered:
             if any(self._named(part, row) for part in self._parts(ours)):
                 found.add(ours)
@@ -140,7 +146,7 @@ class Schema:
         for part in [theirs] if theirs and theirs in names else self._parts(ours):
             counted = [at for at in range(len(names)) if str(at + 1) == part]
             named = self._named(part, names)
-            found = counted if text and re.fullmatch(_PLACES, part) else named or counted
+            found = counted if text and ours in self.numbers else named or counted
             if not found:
                 count = f"{len(names)}, numbered from 1"
                 has = count if part.isdecimal() or not any(names) else _shown(names)
@@ -187,21 +193,13 @@ class _Rank(NamedTuple):
 @lru_cache(maxsize=4096)
 def _rank(name: str, tiers: tuple[str, ...]) -> _Rank | None:
     """Where a column's name stands among the usual ones."""
-    key, (whole, endings) = plain(name), _spellings(tiers)
-    return whole.get(key) or next((endings[end] for end in endings if key.endswith(end)), None)
-
-
-@cache
-def _spellings(tiers: tuple[str, ...]) -> tuple[dict[str, _Rank], dict[str, _Rank]]:
-    """The rank of each whole name, and of each ending that follows a ``*``."""
-    whole: dict[str, _Rank] = {}
-    endings: dict[str, _Rank] = {}
+    key = plain(name)
     for tier, words in enumerate(tiers):
         for word, spellings in enumerate(words.split()):
             for at, spelling in enumerate(spellings.split("|")):
-                ranks = endings if spelling.startswith("*") else whole
-                ranks.setdefault(spelling.lstrip("*"), _Rank(tier, word, at))
-    return whole, endings
+                if key == spelling or (spelling[0] == "*" and key.endswith(spelling[1:])):
+                    return _Rank(tier, word, at)
+    return None
 
 
 def _shown(names: list[str]) -> str:

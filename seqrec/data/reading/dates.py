@@ -23,8 +23,8 @@ def from_text(table: Table, cells: pd.Series, options: ReadOptions) -> pd.Series
     """Read times in any of the usual forms. Each distinct one is parsed once."""
     codes, _ = pd.factorize(cells)
     text = cells[~pd.Series(codes).duplicated().to_numpy()]
-    by_number = _matches(text.head(1), _DAY_AND_NUMBER).any()
-    if by_number or _matches(text.head(1), _DAY_AND_NAME).any():
+    by_number = re.match(_DAY_AND_NUMBER, text.iloc[0])
+    if by_number or re.match(_DAY_AND_NAME, text.iloc[0]):
         order = " --monthfirst (or --dayfirst)" if by_number else ""
         times = _in_year(
             table,
@@ -90,10 +90,10 @@ def _parse_any(table: Table, text: pd.Series, dayfirst: bool | None) -> pd.Serie
     text = text.str.replace(r" ?(?:UTC|GMT)$| \([A-Za-z ]+\)$", "", regex=True)
     if text.str.contains("UTC|GMT").any():  # GMT+1 is ahead, though dateutil reads it as behind
         text = text.str.replace(r"(?:UTC|GMT)([-+])", r"\1", regex=True)
-    if (year_last := _matches(text, _YEAR_LAST)).any():
+    if (year_last := text.str.match(_YEAR_LAST)).any():
         text[year_last] = _as_iso(table, text[year_last], dayfirst)
     # Without a year, a month and a day, the parsers would fill in today's.
-    iso = text.str.match(r"\d{4}[-/.]\d\d?[-/.]\d|\d{8}T")
+    iso = text.str.match(r"\d{4}[-/.]\d\d?[-/.]\d|\d{8}[T ]")
     times = _parse(text.where(iso), "ISO8601")
     if not times.hasnans:
         return times
@@ -136,10 +136,6 @@ def _day_is_first(table: Table, text: pd.Series) -> bool:
     elif days_first or days_second:
         return bool(days_first >= days_second)
     raise table.error("timestamp", problem)
-
-
-def _matches(text: pd.Series, pattern: str) -> pd.Series:
-    return text.str.match(re.sub(r"\((?!\?)", "(?:", pattern))
 
 
 def _parse(text: pd.Series, form: str) -> pd.Series:

@@ -79,7 +79,7 @@ def _read_text(source: Source, schema: Schema) -> Table:
         if any(re.match(pattern, line) for line in lines):
             return Table.of_frame(reader(source), schema, source.name, "line {}".format)
 
-    rows = [max((first_rows([line], mark).rows[0] for mark in ",;\t"), key=len) for line in head]
+    rows = [max((first_rows([line], mark).rows[0] for mark in ",;\t|"), key=len) for line in head]
     header = named_row(rows, schema)
     if schema.is_list and (header is None or len(rows[header]) == 1):
         return read_ids(source, skip=0 if header is None else header + 1).pick(schema)

@@ -10,16 +10,17 @@ from seqrec.data.reading.columns import SAMPLE, MissingColumn, Places, Schema, p
 from seqrec.data.reading.dates import MONTH
 
 _DATE = r"\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d\b"
+_DAY = _DATE + r"|20\d\d[01]\d[0-3]\d$"
 _CLOCK = r"\d\d?:\d\d"
 #: Cells that are times under any name, and those that are times under a name like ``_TIMELY``.
 _SURE_TIME = rf"(?i){_DATE}|\d\d?[- ](?:{MONTH})[a-z]*[- ]\d|(?:{MONTH})[a-z]* \d\d?,? \d"
 _LIKELY_TIME = rf"(?i)\d{{8}}|\d\d?[-/]\d|\d\d?\.\d\d?\.|.*\b(?:{MONTH})"
 _MONTH_DAY = r"(?:0?[1-9]|1[0-2])-(?:0?[1-9]|[12]\d|3[01])(?:$| \d\d?:)"
 _TIMELY = r"(?i)time|date|day|stamp|epoch|start|zeit|datum|fecha|[ _](at|on|ts)$"
-_DAILY = (
-    r"(?i)(^|[ _])(date|day|month|dt|datum)($|[ _:])"  #: any number under such a name is a time
-)
+#: Any number under such a name is a time.
+_DAILY = r"(?i)(^|[ _])(date|day|month|dt|datum)($|[ _:])"
 _EPOCH = r"1[0-7]\d{8}(?:\d{3}){0,3}(?:\.\d*)?$"
+_CALENDAR = {"year": "%Y", "month": "%m", "day": "%d", "hour": "%H", "minute": "%M"}
 _IDENTIFIER = r"id$|^id|no$|nr$|num|code|key|phone|isbn|ean|sku|hash"
 _ACTIONS = (
     r"(?i)(?:page|product|item|add|addto)?[ _-]?(?:view|pv|click|cart|basket|buy|purchase|order|"
@@ -38,8 +39,9 @@ class LogSchema(Schema):
 
     @property
     def by_number(self) -> bool:
-        owners = [self.given[ours] for ours in ("user_id", "session_id") if ours in self.given]
-        return super().by_number and bool(owners) and all(map(_is_place, owners))
+        owners = self.given.keys() & {"user_id", "session_id"}
+        by_name = any(self.given[ours] for ours in owners - self.numbers.keys())
+        return super().by_number and bool(owners) and not by_name
 
     def missing(
         self, columns: list[str], head: pd.DataFrame, source: str, hint: str = ""
@@ -67,8 +69,9 @@ class LogSchema(Schema):
         """A date and a time of day may stand in two columns."""
         places = self._usual(ours, names)
         if ours == "timestamp" and places and sum(map(bool, names)) > 1:
-            free = {at: cells for at, cells in _columns(as_text(head)) if names[at]}
-            dates = [at for at, cells in free.items() if cells.str.match(_DATE).any()]
+            text = as_text(head)
+            free = {at: text.iloc[:, at] for at, name in enumerate(names) if name}
+            dates = [at for at, cells in free.items() if cells.str.match(_DAY).any()]
             clocks = [at for at, cells in free.items() if cells.str.match(_CLOCK).any()]
             if len(dates) == len(clocks) == 1 and set(places) <= {*dates, *clocks}:
                 has_clock = free[dates[0]].str.contains(r"[ T](?!00:00:00)\d\d?:").any()
@@ -83,15 +86,18 @@ class LogSchema(Schema):
             for _, column in unread(chosen, cells)
             if not re.search(_NO_USER, plain(str(column.name)))
         ]
+        is_spotify = "spotify_track_uri" in cells.columns  # whose export is always one listener's
         if "session_id" in chosen:
             session = cells.iloc[:, chosen["session_id"][0]]
             if not any((column.groupby(session).nunique() == 1).all() for column in others):
                 return
             meaning = "each session is a user"
-        elif "timestamp" in chosen and not others and any(cells.columns):
+        elif "timestamp" in chosen and any(cells.columns) and (not others or is_spotify):
             return
         else:
-            meaning = "all the events are one person's"
+            meaning = (
+                "all the events are one person's (with session_id=NAME, each session is a user)"
+            )
         raise self.missing(["user_id"], cells, source, f", or --columns user_id= if {meaning}")
 
 
@@ -112,6 +118,7 @@ def holds_times(cells: pd.Series) -> bool:
     return (
         _mostly(cells, f"{_SURE_TIME}|{_MONTH_DAY}")
         or (_mostly(cells, _EPOCH) and not re.search(_IDENTIFIER, plain(name)))
+        or (not name and _mostly(cells, r"[89]\d{8}$"))  # seconds from 1995 to 2001
         or (bool(re.search(_TIMELY, name)) and _mostly(cells, _LIKELY_TIME))
         or (bool(re.search(_DAILY, name)) and _mostly(cells, r"\d{3}"))
     )
@@ -124,6 +131,16 @@ def holds_actions(cells: pd.Series) -> bool:
 
 def _other_times(chosen: Places, cells: pd.DataFrame, source: str) -> list[int]:
     """Times under an unusual name could be a birthday, so the user must say."""
+    places = {plain(str(column.name)): at for at, column in unread(chosen, cells)}
+    if {"month", "day"} <= places.keys():
+        parts = [part for part in _CALENDAR if part in places]
+        form = " ".join(_CALENDAR[part] for part in parts)
+        year = "" if "year" in places else " --year 2024"
+        raise SeqrecError(
+            f"{source}: if month and day are the events' times, use --columns "
+            f'timestamp={"+".join(parts)} --time-format "{form}"{year}; '
+            "if not, --columns timestamp="
+        )
     found = [(at, str(column.name)) for at, column in unread(chosen, cells) if holds_times(column)]
     if not found:
         return []
@@ -142,20 +159,12 @@ def _other_actions(chosen: Places, cells: pd.DataFrame, source: str) -> list[int
     return found[:1]
 
 
-def _columns(cells: pd.DataFrame) -> list[tuple[int, pd.Series]]:
-    return [(at, cells.iloc[:, at]) for at in range(cells.shape[1])]
-
-
 def unread(chosen: Places, cells: pd.DataFrame) -> list[tuple[int, pd.Series]]:
     """The columns that were not chosen, each after its place."""
     taken = set(chain.from_iterable(chosen.values()))
-    return [(at, column) for at, column in _columns(cells) if at not in taken]
+    return [(at, cells.iloc[:, at]) for at in range(cells.shape[1]) if at not in taken]
 
 
 def _mostly(cells: pd.Series, pattern: str) -> bool:
     filled = cells[cells != ""]
     return bool(2 * filled.str.match(pattern).sum() > len(filled))
-
-
-def _is_place(theirs: str) -> bool:
-    return not theirs or theirs.isdecimal()

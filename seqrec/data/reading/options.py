@@ -59,9 +59,9 @@ class ReadOptions:
 
     @property
     def kept(self) -> set[str]:
-        """The repairs that are turned off."""
+        """The repairs that are turned off, and ``going`` if empty cells do not stop reading."""
         listed = self.keep.split(",") if isinstance(self.keep, str) else self.keep or ()
         names = {str(name).strip() for name in listed}
         for name in names:
-            check_choice("value of --keep", name, [*REPAIRS, "all"])
-        return set(REPAIRS) if "all" in names else names
+            check_choice("value of --keep", name, [*REPAIRS, "all", "going"])
+        return (names - {"all"}).union(REPAIRS) if "all" in names else names

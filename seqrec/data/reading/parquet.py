@@ -23,27 +23,33 @@ def read_parquet(source: Source, schema: Schema) -> Table:
 
 def read_parts(folder: Path, schema: Schema) -> Table:
     """Parts as Spark and Dask write them, in the order of their numbers."""
-    if not any(folder.glob("*.parquet")) and not any(folder.glob("*=*")):
-        raise SeqrecError(f"{folder} is a folder with no Parquet files: name one file in it")
-    found = pa.dataset.dataset(folder.resolve())
-    files = sorted(found.files, key=_natural)
-    keys = _partition_keys([Path(file).relative_to(folder.resolve()) for file in files])
-    # By default the first part's types are forced on the rest, which would turn "007" into 7.
-    stored = [part.physical_schema for part in found.get_fragments()]
+    folder = folder.resolve()
     try:
-        columns = pa.unify_schemas([pa.schema([]), *stored], promote_options="permissive")
+        found = pa.dataset.dataset(folder)
+        stored = [part.physical_schema for part in found.get_fragments()]
+    except pa.ArrowInvalid:
+        stored = []
+    if not stored:
+        raise SeqrecError(
+            f"{folder.name} is a folder with no Parquet files, or others too: name one file in it"
+        )
+    files = sorted(found.files, key=_natural)
+    keys = _partition_keys([Path(file).relative_to(folder) for file in files])
+    # By default the first part's types are forced on the rest, which would turn "007" into 7.
+    try:
+        columns = pa.unify_schemas(stored, promote_options="permissive")
     except (pa.ArrowTypeError, pa.ArrowInvalid) as error:
         raise SeqrecError(
-            f"the parts of {folder} differ ({error}): write them again with the same types"
+            f"the parts of {folder.name} differ ({error}): write them again with the same types"
         ) from None
     keys = pa.schema([key for key in keys if key.name not in columns.names])
     parts = pa.dataset.dataset(
         files,
         pa.schema([*columns, *keys]),
         partitioning=pa.dataset.partitioning(keys, flavor="hive"),
-        partition_base_dir=folder.resolve().as_posix(),
+        partition_base_dir=folder.as_posix(),
     )
-    return _read(parts, schema, folder.resolve().name)
+    return _read(parts, schema, folder.name)
 
 
 def _natural(path: str) -> list[str]:

@@ -16,18 +16,23 @@ _USER = (
     _with_id("user customer visitor person member client account listener shopper buyer player")
     + " uid custid userpseudoid anonymousid distinctid",
     "username|customername reviewerid|reviewer",
+    "fullvisitorid|domainuserid|email",
 )
 _ITEM = (
     "itemid",
     _with_id(_THINGS) + " iid aid asin sku|skuid stockcode spotifytrackuri",
     _with_id("location page artist business") + " url itemname productname trackname title",
+    "parentasin|appid|*sku",
 )
+#: Analytics tools know a visitor who has not signed in by the browser.
+_GUEST = ("userpseudoid|anonymousid|visitorid|clientid|domainuserid",)
 _TIME = (
     "timestamp",
     "ts datetime eventtime|eventtimestamp unixtime epoch utctime|utctimestamp timestamputc "
     "timestampms timems playedat viewedat visitedat occurredat checkintime visittime",
     "time date eventdate createdat starttime invoicedate orderdate visitdate when",
     "visitdatetime eventdatetime unixreviewtime actiontime clicktime endtime",
+    "transactiondate|transactiondt|purchasedate|tdat",
 )
 _SESSION = (
     "sessionid",
@@ -53,12 +58,13 @@ LOG = LogSchema(
         "session_id": _SESSION,
         "action": _ACTION,
         "order": (),
+        "guest_id": _GUEST,
     },
     ("item_id",),
 )
 NAMES = Schema(
     {
-        "item_id": (*_ITEM[:2], "id|clus"),
+        "item_id": (*_ITEM[:2], "id|clus", "*id"),
         "name": (_ITEM_NAME, "name|title|label", "*title", "description|pois", "*name"),
     },
     ("item_id", "name"),
@@ -66,7 +72,13 @@ NAMES = Schema(
 )
 #: Never a bare "name", which in a log may be the user's.
 NAMES_IN_LOG = Schema(
-    {"user_id": _USER, "item_id": _ITEM, "name": (_ITEM_NAME, "title|description")}, ("item_id",)
+    {
+        "user_id": _USER,
+        "item_id": _ITEM,
+        "session_id": _SESSION,
+        "name": (_ITEM_NAME, "title|description|lineitemname"),
+    },
+    ("item_id",),
 )
 USERS = Schema({"user_id": (*_USER[:2], "id", *_USER[2:])}, ("user_id",), renamable=False)
 ITEMS = Schema({"item_id": (*_ITEM[:2], "id", *_ITEM[2:])}, ("item_id",), renamable=False)

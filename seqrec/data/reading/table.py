@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any, Self
+from typing import Self
 from uuid import UUID
 
 import numpy as np
@@ -113,11 +113,9 @@ class Table:
             self.frame = self.frame.drop(filler)
         return self
 
-    def present(self, column: str) -> pd.Series:
+    def present(self, column: str, remedy: str = "") -> pd.Series:
         """A column in which every row has a value."""
-        problem = f"{column} is empty; fill it in or remove the row"
-        if column in ("action", "timestamp"):
-            problem += f" (--columns {column}= ignores it)"
+        problem = f"{column} is empty; fill it in or remove the row{remedy}"
         self.refuse(self.frame[column].isna(), problem)
         return self.frame[column]
 
@@ -144,6 +142,11 @@ class Table:
             return ids.astype(getattr(ids.dtype, "numpy_dtype", ids.dtype))
         return ids
 
+    def lists_items(self) -> bool:
+        """Whether each of the first rows has a list, written out, in the place of one item."""
+        cells = self.frame["item_id"].head(SAMPLE).astype(str)
+        return bool(cells.str.fullmatch(r"(?s)\[.*\]").all() and cells.str.contains("[, ]").any())
+
     def numbers(self, column: str) -> pd.Series:
         """A column of numbers, written with a decimal point or comma."""
         cells = self.frame[column]
@@ -161,9 +164,9 @@ def beyond_precision(floats: pd.Series) -> pd.Series:
     return (floats.abs() >= 2.0**digits).fillna(False)
 
 
-def _joined(parts: list[Any]) -> pd.Series:
-    """One column as it is, or a date and a time of day as one text."""
+def _joined(parts: list[pd.Series]) -> pd.Series:
+    """One column as it is, or the parts of a time, such as a date and an hour, as one text."""
     if len(parts) == 1:
         return parts[0]
-    day = parts[0].astype(str).str.strip().str.replace(r"[ T]00:00:00$", "", regex=True)
-    return day + " " + parts[1].astype(str).str.strip()
+    first, *others = (part.astype(str).str.strip() for part in parts)
+    return first.str.replace(r"[ T]00:00:00$", "", regex=True).str.cat(others, " ")

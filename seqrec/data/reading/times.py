@@ -23,13 +23,14 @@ _DOUBTFUL = {
     4: ("%m%d", "%d%m"),
     6: ("%y%m%d", "%d%m%y", "%m%d%y", "%Y%m"),
     8: ("%d%m%Y", "%m%d%Y"),
+    10: ("%y%m%d%H%M",),
     12: ("%y%m%d%H%M%S",),
 }
 
 
 def read_times(table: Table, options: ReadOptions) -> pd.Series:
     """The table's ``timestamp`` column as ``datetime64[us]``, which reaches the year 9999."""
-    cells = table.present("timestamp")
+    cells = table.frame["timestamp"]
     if cells.dtype.kind == "M" and not isinstance(cells.dtype, pd.ArrowDtype):
         return naive(cells)
     if cells.dtype.kind == "f" and cells.dtype.itemsize < 8:
@@ -101,7 +102,8 @@ def _refuse_doubtful(table: Table, numbers: pd.Series) -> None:
         problem = "the time {} could be a spreadsheet's day or seconds; use --time-unit excel or s"
         raise table.error("timestamp", problem)
     sample = numbers.iloc[:: len(numbers) // 1_000 + 1].drop_duplicates()
-    if form := _date_form(sample):
+    padded = table.frame["timestamp"].head(1_000).astype(str).str.match(r"0\d").any()
+    if form := _date_form(sample, padded):
         year = "" if "%y" in form.lower() else " --year 2024"
         raise table.error(
             "timestamp",
@@ -114,11 +116,12 @@ def _refuse_doubtful(table: Table, numbers: pd.Series) -> None:
         raise table.error("timestamp", problem)
 
 
-def _date_form(distinct: pd.Series) -> str | None:
-    """A form in which nearly all these numbers spell dates."""
+def _date_form(distinct: pd.Series, padded: bool) -> str | None:
+    """A form in which nearly all these numbers spell dates. ``padded`` ones begin with a zero."""
     digits = len(f"{distinct.median():.0f}")
     digits += digits % 2  # a number loses its leading zero
-    chance = digits == 4 and len(distinct) <= 31  # a few small numbers can all be days of a month
+    # A few small numbers, or a few seconds before 2033, can all be dates by chance.
+    chance = digits in (4, 10) and len(distinct) <= 31 and distinct.max() < 2e9 and not padded
     if digits not in _DOUBTFUL or chance or (distinct % 1 != 0).any():
         return None
     text = distinct.map(f"{{:0{digits}.0f}}".format)
