@@ -21,6 +21,7 @@ parts:
       - file: notebooks/consensus
       - file: notebooks/trips
       - file: notebooks/learned
+      - file: notebooks/transformer
       - file: notebooks/contest
   - caption: Your data
     chapters:

@@ -13,40 +13,40 @@ from seqrec.core.files import replacing
 ROOT = Path(__file__).parents[2]
 RESULTS, PAGE = Path(__file__).with_name("results.json"), ROOT / "book" / "peers.md"
 PARTS = [*contests.CONTESTS, "transformer"]
-#: The transformer's test on the music sample. It samples for each user, so they are few.
-LIST_USERS, LIST_SEEDS = 500, [0, 1, 2]
+LIST_USERS = 300  # the transformer samples sequences for each user, which is slow
 
 
-def hold_contest(name: str, folder: Path, again: list[str]) -> dict[str, Any]:
-    """Play whoever has not finished or is to run ``again``, and score everyone."""
-    contest, files = contests.CONTESTS[name], folder / name
+def play(name: str, models: list[str], folder: Path, again: list[str]) -> None:
+    """Run those of the models that have not finished this contest, or are to run ``again``."""
+    files = folder / name
     if not (files / "rules.json").exists():
-        contests.write(contest, files)
-    models = [*run.OURS[contest.task], *run.PEERS]
+        contests.write(contests.CONTESTS[name], files)
     for model in models:
         if model in again or not run.finished(files, model):
             is_peer = model in run.PEERS
             program = run.peer_program(folder / "environment") if is_peer else run.our_program()
             run.play(program, files, model)
-    return run.standings(files, models)
+
+
+def hold_contest(name: str, folder: Path, again: list[str]) -> dict[str, Any]:
+    models = [*run.OURS[contests.CONTESTS[name].task], *run.PEERS]
+    play(name, models, folder, again)
+    return run.standings(folder / name, models)
 
 
 def transformer_lists(folder: Path) -> dict[str, Any]:
-    """The test of the transformer's chapter, on a log that takes too long for a chapter."""
-    scores = seqrec.run_study(
-        seqrec.sessionize(seqrec.load("30music-sample")),
-        ["consensus", "transformer"],
-        matches=["best"],
-        seeds=LIST_SEEDS,
-        sample=LIST_USERS,
-        cache=folder / "studies",
-    )
-    board = seqrec.study.leaderboard(scores, "rougeL_f", against="consensus")
-    by_seed = scores.groupby(["model", "seed"])["rougeL_f"].mean().round(4)
-    columns = ["mean", "low", "high", "difference", "difference_low", "difference_high"]
-    rows = board[columns].round(4).to_dict("index")
-    models = {model: row | {"seeds": by_seed[model].tolist()} for model, row in rows.items()}
-    return {"users": scores["user_id"].nunique(), "models": models}
+    """The test of the transformer's chapter, with the models that the music contest fitted."""
+    play("music", run.OURS["next"], folder, again=[])
+    sessions = seqrec.sessionize(seqrec.load(contests.CONTESTS["music"].dataset))
+    task = seqrec.split(sessions).task("II")
+    users = task.history["user_id"].drop_duplicates().sample(LIST_USERS, random_state=0)
+    truth, scores = task.truth[task.truth["user_id"].isin(users)], {}
+    for name in run.OURS["next"]:
+        model = seqrec.load_model(folder / "music" / name / "model")
+        lists = model.recommend(task.history, contests.K, users)
+        scores[name] = seqrec.evaluate(lists, truth, match="best")
+    board = seqrec.compare(scores, "rougeL_f", against="consensus")
+    return {"users": len(users), "models": board.round(4).to_dict("index")}
 
 
 def main(arguments: list[str], machine: str) -> None:
@@ -68,7 +68,7 @@ def main(arguments: list[str], machine: str) -> None:
     for part in options.parts or PARTS:
         try:
             if part == "transformer":
-                found = transformer_lists(options.folder)
+                found = transformer_lists(options.folder.resolve())
             else:
                 found = hold_contest(part, options.folder.resolve(), options.again)
         except seqrec.SeqrecError as error:

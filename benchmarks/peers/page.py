@@ -28,7 +28,7 @@ def part(name: str, results: dict[str, Result]) -> str:
     if name not in results:
         return f"Not measured yet: run `python -m benchmarks peers {name}`."
     result = results[name]
-    text = seeds(result) if name == "transformer" else contest(result)
+    text = lists(result) if name == "transformer" else contest(result)
     run = f"`python -m benchmarks peers {name}`"
     return f"{text}\n\n{run} on {result['date']}: {result['machine']}."
 
@@ -69,18 +69,13 @@ def contest(result: Result) -> str:
     )
 
 
-def seeds(result: Result) -> str:
+def lists(result: Result) -> str:
     """The transformer beside ``consensus`` on lists of sequences."""
     rows = [
-        [
-            f"`{model}`",
-            estimate(row),
-            ", ".join(f"{score:.3f}" for score in row["seeds"]),
-            "" if model == "consensus" else lead(row),
-        ]
+        [f"`{model}`", estimate(row), "" if model == "consensus" else lead(row)]
         for model, row in result["models"].items()
     ]
-    header = ["model", "ROUGE-L F", "by seed", "lead of `consensus`"]
+    header = ["model", "ROUGE-L F", "lead of `consensus`"]
     return f"Over {result['users']:,} users, with 95% intervals:\n\n{table(header, rows)}"
 
 

@@ -36,6 +36,7 @@ def next_lists(name: str, fold: Path, rules: dict[str, Any]) -> pd.DataFrame:
     start = history[history["action"] == "current"].groupby("user_id")["item_id"].agg(tuple)
     queries = pd.DataFrame({"user_id": user, "start": start, "length": start.map(len) + 1})
     model = registry.create("sequences", name).fit(sessions)
+    model.save(fold.parent / name / "model")  # for the test of the transformer's lists
     lists = model.recommend(sessions, rules["k"], queries=queries.reset_index(names="query_id"))
     return lists.assign(user_id=lists["query_id"], item_id=lists["sequence"].str[-1])
 
