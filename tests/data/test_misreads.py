@@ -188,6 +188,11 @@ def test_usual_exports_need_no_option(file, text):
     assert log.loc[0, ["item_id", "timestamp"]].tolist() == ["a", pd.Timestamp("2024-01-31")]
 
 
+def test_a_date_of_the_user_or_item_is_ignored(file):
+    log = load(file("user,item,signup_date,release_date\nu,a,2020-01-01,1999-05-05\n"))
+    assert list(log) == ["user_id", "item_id"]
+
+
 def test_names_and_users_under_other_headers(file):
     assert read_names(file("anime_id,name,genre\n1,Tea,x\n")).to_dict() == {"1": "Tea"}
     assert item_names(file("session_id,page,name\n1,home,Ann\n")).empty

@@ -194,6 +194,8 @@ class _Rank(NamedTuple):
 def _rank(name: str, tiers: tuple[str, ...]) -> _Rank | None:
     """Where a column's name stands among the usual ones."""
     key = plain(name)
+    if not key[-1:].isalpha():  # as most cells of data, which need no search
+        return None
     for tier, words in enumerate(tiers):
         for word, spellings in enumerate(words.split()):
             for at, spelling in enumerate(spellings.split("|")):

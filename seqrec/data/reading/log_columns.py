@@ -21,6 +21,7 @@ _TIMELY = r"(?i)time|date|day|stamp|epoch|start|zeit|datum|fecha|[ _](at|on|ts)$
 _DAILY = r"(?i)(^|[ _])(date|day|month|dt|datum)($|[ _:])"
 _EPOCH = r"1[0-7]\d{8}(?:\d{3}){0,3}(?:\.\d*)?$"
 _CALENDAR = {"year": "%Y", "month": "%m", "day": "%d", "hour": "%H", "minute": "%M"}
+_OTHER_DATES = r"birth|^dob$|signup|joined|releasedate|published|expir"  #: of a user or an item
 _IDENTIFIER = r"id$|^id|no$|nr$|num|code|key|phone|isbn|ean|sku|hash"
 _ACTIONS = (
     r"(?i)(?:page|product|item|add|addto)?[ _-]?(?:view|pv|click|cart|basket|buy|purchase|order|"
@@ -60,10 +61,13 @@ class LogSchema(Schema):
             self._check_no_user(chosen, cells, source)
         if not any(cells.columns):  # the user has numbered all that is wanted
             return chosen
-        for ours, find in ("timestamp", _other_times), ("action", _other_actions):
-            if ours not in {*chosen, *self.given} and (places := find(chosen, cells, source)):
-                chosen[ours] = places
-        return {ours: chosen[ours] for ours in self.usual if ours in chosen}
+        unsettled = self.usual.keys() - {*chosen, *self.given}
+        if "timestamp" in unsettled:
+            chosen["timestamp"] = _other_times(chosen, cells, source)
+        if "action" in unsettled:  # left unread, every view would count as the target
+            actions = [at for at, column in unread(chosen, cells) if holds_actions(column)]
+            chosen["action"] = actions[:1]
+        return {ours: chosen[ours] for ours in self.usual if chosen.get(ours)}
 
     def _choose(self, ours: str, names: list[str], head: pd.DataFrame, source: str) -> list[int]:
         """A date and a time of day may stand in two columns."""
@@ -115,7 +119,7 @@ def as_option(name: str, place: int) -> str:
 def holds_times(cells: pd.Series) -> bool:
     """Whether a column, by its name and first cells, seems to say when events happened."""
     name = str(cells.name)
-    return (
+    return not re.search(_OTHER_DATES, plain(name)) and (
         _mostly(cells, f"{_SURE_TIME}|{_MONTH_DAY}")
         or (_mostly(cells, _EPOCH) and not re.search(_IDENTIFIER, plain(name)))
         or (not name and _mostly(cells, r"[89]\d{8}$"))  # seconds from 1995 to 2001
@@ -130,7 +134,7 @@ def holds_actions(cells: pd.Series) -> bool:
 
 
 def _other_times(chosen: Places, cells: pd.DataFrame, source: str) -> list[int]:
-    """Times under an unusual name could be a birthday, so the user must say."""
+    """Times under an unusual name could be of anything, so the user must say."""
     places = {plain(str(column.name)): at for at, column in unread(chosen, cells)}
     if {"month", "day"} <= places.keys():
         parts = [part for part in _CALENDAR if part in places]
@@ -151,12 +155,6 @@ def _other_times(chosen: Places, cells: pd.DataFrame, source: str) -> list[int]:
         f"{source}: if the column {name[:40]!r} holds the events' times, use "
         f"--columns timestamp={as_option(name, at)}; if none does, --columns timestamp="
     )
-
-
-def _other_actions(chosen: Places, cells: pd.DataFrame, source: str) -> list[int]:
-    """Left unread, a column of actions would make every view count as the target."""
-    found = [at for at, column in unread(chosen, cells) if holds_actions(column)]
-    return found[:1]
 
 
 def unread(chosen: Places, cells: pd.DataFrame) -> list[tuple[int, pd.Series]]:

@@ -68,13 +68,11 @@ def _partition_keys(files: list[Path]) -> list[pa.Field]:
 
 def _read(parquet: pa.dataset.Dataset | pa.dataset.Fragment, schema: Schema, name: str) -> Table:
     head = parquet.head(SAMPLE, batch_size=SAMPLE).to_pandas(ignore_metadata=True)
-    chosen = schema.match(head, name)
-    used = sorted({at for places in chosen.values() for at in places})
-    columns = parquet.to_table(columns=list(head.columns[used])).columns
-    return Table.of_columns(dict(zip(used, map(_series, columns), strict=True)), chosen, head, name)
+    return Table.of_frame(head, schema, name, read=lambda at: _series(parquet, head.columns[at]))
 
 
-def _series(column: pa.ChunkedArray) -> pd.Series:
+def _series(parquet: pa.dataset.Dataset | pa.dataset.Fragment, name: str) -> pd.Series:
+    column = parquet.to_table(columns=[name]).column(0)
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     if pa.types.is_decimal(column.type):

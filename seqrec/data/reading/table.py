@@ -1,6 +1,6 @@
 """A table that remembers where its rows came from."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Self
@@ -16,7 +16,7 @@ NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _PADDING = " \t\r\n\0\xa0\ufeff"
 
 
-def _row(row: int) -> str:
+def cite_row(row: int) -> str:
     return f"row {row + 1}"
 
 
@@ -37,33 +37,27 @@ class Table:
 
     @classmethod
     def of_frame(
-        cls, frame: pd.DataFrame, schema: Schema, source: str, cite: Callable[[int], str] = _row
-    ) -> Self:
-        """The schema's columns of a table whose cells have types."""
-        head = frame.head(SAMPLE)
-        places = schema.match(head, source)
-        columns = {at: frame.iloc[:, at] for found in places.values() for at in found}
-        return cls.of_columns(columns, places, head, source, cite)
-
-    @classmethod
-    def of_columns(
         cls,
-        columns: Mapping[int, pd.Series],
-        places: Places,
-        head: pd.DataFrame,
+        frame: pd.DataFrame,
+        schema: Schema,
         source: str,
-        cite: Callable[[int], str] = _row,
+        cite: Callable[[int], str] = cite_row,
+        read: Callable[[int], pd.Series] | None = None,
     ) -> Self:
-        """As ``of_frame``, from just the columns that were chosen."""
-        frame = {}
+        """The schema's columns of a table whose cells have types.
+
+        If ``frame`` holds only the first rows, ``read`` gives the whole column at a place.
+        """
+        head, columns = frame.head(SAMPLE), {}
+        places = schema.match(head, source)
         for ours, found in places.items():
-            cells = _joined([columns[at] for at in found])
+            cells = _joined([read(at) if read else frame.iloc[:, at] for at in found])
             if cells.dtype == "category":
                 cells = cells.astype(object if cells.hasnans else cells.cat.categories.dtype)
             if pd.api.types.is_string_dtype(cells) and (empty := cells == "").any():
                 cells = cells.mask(empty.fillna(False))
-            frame[ours] = cells
-        return cls(pd.DataFrame(frame, copy=False), source, cite, head, places)
+            columns[ours] = cells
+        return cls(pd.DataFrame(columns, copy=False), source, cite, head, places)
 
     def heading(self, column: str) -> str:
         """What the source calls one of our columns."""
@@ -95,17 +89,14 @@ class Table:
         self.places = chosen = schema.match(self.head, self.source, text=True)
         if not chosen:
             raise schema.missing(["user_id", "item_id"], self.head, self.source)
-        cells = [self.frame.iloc[:, at] for at in range(self.frame.shape[1])]
+        header = [str(name).strip() for name in self.frame.columns]  # recurs in joined files
         key = next(iter(chosen.values()))[0]
-        suspects = self.frame[
-            cells[key].str.strip().isin(["", str(self.frame.columns[key]).strip()])
-        ]
-        rest = suspects.map(str.strip)
-        header = [str(name).strip() for name in rest.columns]  # again, where files were joined
-        filler = suspects.index[(rest == "").all(axis=1) | (rest == header).all(axis=1)]
+        suspects = self.frame[self.frame.iloc[:, key].str.strip().isin(["", header[key]])]
+        suspects = suspects.map(str.strip)
+        filler = suspects.index[(suspects == "").all(axis=1) | (suspects == header).all(axis=1)]
         columns = {}
         for ours, places in chosen.items():
-            text = _joined([cells[at] for at in places])
+            text = _joined([self.frame.iloc[:, at] for at in places])
             text = text if schema.exact and not spaced else text.str.strip(_PADDING)
             columns[ours] = text.mask(text == "") if (text == "").any() else text
         self.frame = pd.DataFrame(columns, copy=False)

@@ -12,7 +12,7 @@ from seqrec.core.errors import SeqrecError, check_choice
 from seqrec.data.reading.columns import SAMPLE, Schema
 from seqrec.data.reading.header import find_header, named_row
 from seqrec.data.reading.source import Source
-from seqrec.data.reading.table import Table
+from seqrec.data.reading.table import Table, cite_row
 
 
 def read_workbook(source: Source, schema: Schema) -> Table:
@@ -42,7 +42,7 @@ def read_workbook(source: Source, schema: Schema) -> Table:
         raise SeqrecError(f"{source.name}: the sheet {titles[0]!r} is empty")
     first, named = find_header(frame[:SAMPLE].to_numpy().tolist(), schema, source.name)
     frame.columns = frame.iloc[first].tolist() if named else [""] * frame.shape[1]
-    return Table(frame[first + named :], source.name, lambda row: f"row {row + 1}").pick(schema)
+    return Table(frame[first + named :], source.name, cite_row).pick(schema)
 
 
 def _rows(page: Any) -> Any:
