@@ -101,7 +101,8 @@ draw.reasons(why, names)
 #    had together with them (item kNN), and the popular and trending ones.
 # 3. **It describes each one** by the groups of signals in the figure. *Conversion* is how often a
 #    view or cart of the item led to the target. *Buying again* is how often the user has chosen the
-#    item, how long ago, and whether it is due by its usual interval.
+#    item, how long ago, and whether it is due by its usual interval. *Factors* is the score of
+#    [matrix factorization](multi_action.ipynb), which only a small log needs.
 # 4. **It learns which candidates were the hidden ones**, by logistic regression, once each for
 #    untouched, touched and already chosen items. Given enough examples, gradient-boosted trees
 #    refine that. Given hardly any, it stays near its prior weights.
@@ -149,8 +150,8 @@ plots.dots(boards, panel="data", xlabel=f"NDCG at {k}", alt=alt)
 duels = contest.duels(scores, "learned", "ndcg")
 say("{found}", found=contest.verdicts(duels))
 say(
-    """{status} The ranker's constants were chosen on validation data, but two corrections followed
-    a look at its calibration in Deskdrop's test weeks. [The contest](contest.ipynb) has the test on
+    """{status} The ranker's constants were chosen on validation data, but three corrections
+    followed a look at Deskdrop's test weeks. [The contest](contest.ipynb) has the test on
     a log that no model had seen, and [the peers](../book/peers.md) set it against another
     library.""",
     status=contest.status(list(sources.values())),

@@ -40,13 +40,14 @@ class Factors:
         regularization: float,
         iterations: int,
         seed: int,
+        dtype: type = np.float32,
     ) -> "Factors":
         """Alternating least squares."""
         from implicit.cpu.als import AlternatingLeastSquares  # slow to import
         from implicit.recommender_base import ModelFitError
 
         als = AlternatingLeastSquares(
-            factors, regularization, iterations=iterations, random_state=seed
+            factors, regularization, dtype=dtype, iterations=iterations, random_state=seed
         )
         try:
             als.fit(preferences, show_progress=False)
@@ -91,7 +92,7 @@ class Factors:
 
         size, kind = self.items.shape[1], self.items.dtype
         als = AlternatingLeastSquares(size, self.regularization, dtype=kind)
-        als.item_factors = np.require(self.items, requirements="CW")
+        als.item_factors = np.require(self.items, requirements=["C", "W"])
         return als
 
 

@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seqrec import Hybrid, SeqrecError
-from seqrec.actions import compare_actions
 from seqrec.actions.coding import code_log
 from seqrec.core import similarity
 from seqrec.core.topk import Picks
 from seqrec.data import planted, simulate
+from seqrec.study import leaderboard, run_study
 
 
 def test_mining_recovers_the_planted_chances_and_their_decay(demo):
@@ -43,7 +43,8 @@ def test_an_action_informs_the_next_item_on_its_route(demo):
 
 
 def test_mining_improves_factorization():
-    board = compare_actions(simulate(4000, 300), "buy", ["mmf", "hybrid"]).board("ndcg", "mmf")
+    scores = run_study(simulate(4000, 300), ["mmf", "hybrid"], target="buy")
+    board = leaderboard(scores, "ndcg", "mmf")
     assert board.loc["hybrid", "difference_low"] > 0
 
 

@@ -68,7 +68,7 @@ class Hybrid(ALS):
 
     patterns_: Patterns = learned("patterns")
     similarity_: sparse.csr_array | None = learned("links")
-    high_chance_: float = learned("unit")
+    unit_: float = learned("unit")  # the chance at the quantile HIGH
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -99,10 +99,10 @@ class Hybrid(ALS):
             followed = similarity.followed(log, self._evidence(log))
             self.similarity_ = followed * self._targets_a_score(log)
         chances = self._chances(log).data
-        self.high_chance_ = float(np.quantile(chances, HIGH)) if len(chances) else 1.0
+        self.unit_ = float(np.quantile(chances, HIGH)) if len(chances) else 1.0
 
     def _matrix(self, events: Interactions) -> sparse.csr_matrix:
-        added = self._chances(events) / self.high_chance_ * HIGH_IS_WORTH
+        added = self._chances(events) / self.unit_ * HIGH_IS_WORTH
         added.data = np.minimum(added.data, MOST_WORTH)
         matrix = (events.pairs.matrix(self._evidence(events)) + added).astype(np.float32)
         matrix.data = np.sign(matrix.data) + self.alpha * matrix.data  # p and c, as in MMF

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqrec.actions.als import ALS, evidence_of
-from seqrec.actions.factors import Factors, preference_matrix
+from seqrec.actions.als import evidence_of
+from seqrec.actions.factors import Factors
 from seqrec.actions.learned import features, repurchase
 from seqrec.actions.learned.features import Features
-from seqrec.actions.learned.signals import Signals
+from seqrec.actions.learned.signals import Signals, preferences
 from seqrec.core import similarity
 from seqrec.core.interactions import Interactions
 from seqrec.core.sparse import with_values
@@ -155,9 +155,12 @@ class Batch:
         return scores
 
     def _factor_scores(self, factors: Factors, candidates: Candidates) -> np.ndarray:
-        confidence = 1 + ALS.alpha * np.abs(self.evidence)
-        users = factors.fold_in(preference_matrix(self.pairs, self.evidence > 0, confidence))
-        return np.einsum("ij,ij->i", users[candidates.user], factors.items[candidates.item])
+        users = factors.fold_in(preferences(self.pairs, self.evidence))
+        scores = np.empty(len(candidates.user))
+        for first in range(0, len(scores), 2_000):  # so that the gathered rows stay in the cache
+            at = slice(first, first + 2_000)
+            scores[at] = np.vecdot(users[candidates.user[at]], factors.items[candidates.item[at]])
+        return scores
 
     def _looked_up(self, chosen: Candidates) -> Features:
         """The features that belong to a pair of the history, to a user or to an item."""

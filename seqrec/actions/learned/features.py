@@ -31,7 +31,7 @@ def of_items(
     from its other actions alone.
     """
     done, present = pairs.done, pairs.counts > 0
-    touched = present[:, 1:].any(axis=1)
+    touched = present[:, 1:].sum(axis=1) > 0
     by_action = {f"action {a}": present[:, a] for a in main}
     counted = by_action | {"target": done, "all": touched, "target alone": done & ~touched}
     items = {f"popularity: {name}": _relative(pairs.by_item(on)) for name, on in counted.items()}
@@ -66,7 +66,7 @@ def of_users(pairs: Pairs, main: list[int]) -> Features:
     for a in main:
         converted, tried = pairs.by_user(present[:, a] & pairs.done), pairs.by_user(present[:, a])
         users[f"user: action {a} converts"] = np.log((converted + 0.5) / (tried + 5))
-    target_alone = ~present[:, 1:].any(axis=1)
+    target_alone = present[:, 1:].sum(axis=1) == 0
     return users | {"user: target alone": np.log1p(pairs.by_user(target_alone))}
 
 

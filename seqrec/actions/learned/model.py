@@ -110,7 +110,7 @@ class Learned(ActionModel):
 
     def _fit(self, log: Interactions) -> None:
         scales = Scales.of(log, self.repeats_)
-        self.signals_ = Signals.of(log, scales)
+        self.signals_ = Signals.of(log, scales, self.seed)
         one_user = Batch(self.signals_, log.take(np.arange(1)))
         self.features_ = list(one_user.describe(one_user.candidates(), np.arange(0)))
 

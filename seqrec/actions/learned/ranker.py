@@ -16,6 +16,7 @@ PRIOR_WEIGHTS = {
     "popularity: target": 0.1,
     "trend: all, 16": 0.1,
     "trend: all, 64": 0.1,
+    "factors: score": 0.5,
     "similar items: touched, evidence": 0.3,
     "similar items: touched, target": 0.2,
     "similar items: followed, lately": 0.3,

@@ -49,7 +49,7 @@ def examples(
     parts = [Examples(np.empty((0, len(names)), np.float32), np.empty(0, int), np.empty(0, bool))]
     for fold in progress(folds, "learning"):
         visible = log.where(fold.visible)
-        signals = Signals.of(visible, scales, by_touch)
+        signals = Signals.of(visible, scales, seed, by_touch)
         hidden = log.user[fold.hidden], log.item[fold.hidden]
         parts += _of_fold(visible, signals, *hidden, names, kept, rng)
     return Examples(*map(np.concatenate, zip(*parts, strict=True))), kept
