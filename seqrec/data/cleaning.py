@@ -10,6 +10,7 @@ from seqrec.core.outliers import busiest_credible, credible_span, reopened_until
 from seqrec.data.copies import copies
 
 _CROWD_EVENTS, _CROWD_USERS = 100, 10  #: from here on, a log is more than a few people's histories
+_REGULAR_DAYS = 20  #: a burst of scraping is over sooner, and half a year of weekly orders is not
 _ORDER_SAMPLE = 100_000  #: so many rows show which way a file runs
 
 logger = logging.getLogger("seqrec")
@@ -118,12 +119,19 @@ def stray_times(log: pd.DataFrame) -> np.ndarray:
 
 
 def bots(log: pd.DataFrame) -> np.ndarray:
-    """Which events belong to a user who is far busier than any person in the log."""
+    """Which events belong to a user who is far busier than any person in the log.
+
+    In a log of one action, such as orders, one who keeps coming back is a large customer instead.
+    """
     if keeps(log, "bots"):
         return np.zeros(len(log), bool)
     user = pd.factorize(log["user_id"], use_na_sentinel=False)[0]
     events = np.bincount(user)
-    return (events > busiest_credible(events))[user]
+    busy = (events > busiest_credible(events))[user]
+    if busy.any() and _timed(log) and ("action" not in log.columns or log["action"].nunique() == 1):
+        days = log["timestamp"][busy].dt.floor("D").groupby(user[busy]).transform("nunique")
+        busy[busy] = days < _REGULAR_DAYS
+    return busy
 
 
 def counted(number: int, noun: str) -> str:

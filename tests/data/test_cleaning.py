@@ -104,6 +104,16 @@ def test_a_bot_is_not_learnt_from(log):
     assert cautions(spoilt)[0].startswith("User -1 alone")
 
 
+def test_a_wholesalers_largest_customer_is_no_bot():
+    rng = np.random.default_rng(0)
+    orders = pd.DataFrame({"user_id": np.repeat(range(101), [6_000] + [20] * 100)})
+    orders["item_id"] = rng.integers(500, size=len(orders))
+    orders["timestamp"] = pd.to_datetime(7 * rng.integers(40, size=len(orders)), unit="D")
+    assert clean(orders) is orders
+    burst = orders["timestamp"].mask(orders["user_id"] == 0, orders["timestamp"].min())
+    assert len(clean(orders.assign(timestamp=burst))) == 2_000
+
+
 def visits(items, item="item", users=3):
     times = pd.date_range("2024-01-01 10:00", periods=len(items), freq="min")
     tables = (pd.DataFrame({"user": user, item: list(items), "ts": times}) for user in range(users))
