@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from seqrec import data
+from seqrec.core.action_names import action_key
 from seqrec.core.errors import SeqrecError, check_choice, check_columns
 from seqrec.core.ids import NEW_USER, encode, locate
 from seqrec.core.interactions import Interactions, seconds
@@ -37,7 +38,8 @@ def code_log(log: pd.DataFrame, target: str) -> Interactions:
     rows nor that of the ids can reach a model, not even through a tie."""
     (user, users), (item, items) = _hashed(log["user_id"]), _hashed(log["item_id"])
     action, names = encode(log["action"])
-    actions = [str(target), *sorted(set(names.astype(str)) - {str(target)})]
+    others = {str(name) for name in names if action_key(name) != action_key(target)}
+    actions = [str(target), *sorted(others)]
     action = _action_codes(names, actions)[action]
     time = seconds(log["timestamp"]) if has_times(log) else None
     return Interactions.of_events(users, items, actions, user, item, action, time)
@@ -105,8 +107,8 @@ def _ids(given: Any) -> list[Any]:
 def _action_codes(names: Iterable[Any], actions: list[str]) -> np.ndarray:
     """The code of each name, or -1. Where no action is spelled just so, ``Buy`` is ``buy``."""
     exact = {action: code for code, action in enumerate(actions)}
-    loose = {data.action_key(action): code for action, code in reversed(exact.items())}
-    codes = [exact.get(str(name), loose.get(data.action_key(name), -1)) for name in names]
+    loose = {action_key(action): code for action, code in reversed(exact.items())}
+    codes = [exact.get(str(name), loose.get(action_key(name), -1)) for name in names]
     return np.array(codes, int)
 
 

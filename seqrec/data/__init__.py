@@ -1,6 +1,6 @@
 """Logs in, sequences and splits out; the named data sets; the simulator."""
 
-from seqrec.data.cleaning import action_key, clean
+from seqrec.data.cleaning import clean
 from seqrec.data.exchange import log_columns, read_recommendations
 from seqrec.data.logs import label, labelled, load
 from seqrec.data.named import DATASETS, NAMED_LOGS, DataSet, fetch, named_set, paper_table
@@ -33,7 +33,6 @@ __all__ = [
     "ReadOptions",
     "Split",
     "Task",
-    "action_key",
     "cautions",
     "check_suffix",
     "clean",

@@ -1,7 +1,6 @@
 """Keep a few bad rows from moving everyone's lists."""
 
 import logging
-import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -51,15 +50,6 @@ def clean(log: pd.DataFrame, serving: bool = False) -> pd.DataFrame:
 def keeps(log: pd.DataFrame, repair: str) -> bool:
     """Whether this repair was turned off when the log was loaded. The choice travels with it."""
     return repair in log.attrs.get("keep", ())
-
-
-def action_key(action: object) -> str:
-    """What the spellings of one action share: case, outer spaces and a full stop do not count.
-
-    >>> action_key("Buy.") == action_key("buy")
-    True
-    """
-    return unicodedata.normalize("NFKC", str(action)).casefold().strip(" .")
 
 
 def is_coarse(log: pd.DataFrame) -> bool:

@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from seqrec.core.action_names import action_key
 from seqrec.core.errors import SeqrecError
 from seqrec.data.account import account, hints
-from seqrec.data.cleaning import action_key, counted, keeps, merge_copies, oldest_first
+from seqrec.data.cleaning import counted, keeps, merge_copies, oldest_first
 from seqrec.data.guests import blank_placeholders, settle_guests
 from seqrec.data.named import NAMED_LOGS
 from seqrec.data.reading import ReadOptions, Table, read_table

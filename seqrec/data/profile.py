@@ -6,8 +6,9 @@ import re
 import numpy as np
 import pandas as pd
 
+from seqrec.core.action_names import action_key
 from seqrec.core.errors import check_count
-from seqrec.data.cleaning import action_key, bots, counted, stray_times
+from seqrec.data.cleaning import bots, counted, stray_times
 
 #: Words for goals, the surest first.
 _GOALS = (

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from seqrec.core.action_names import check_occurs, is_target
 from seqrec.core.errors import MAX_K, SeqrecError, check_choice, check_count
 from seqrec.core.ids import encode, locate
 from seqrec.metrics.alignment import align, no_overlap
@@ -80,7 +81,7 @@ def evaluate_items(
         seen = np.isin(true, past)
         parts |= {"_seen": seen, "_unseen": ~seen}
         if target is not None:
-            done = np.isin(true, past[_is_action(history, target)])
+            done = np.isin(true, past[is_target(history, target)])
             parts |= {"_new": ~done, "_repeat": done}
 
     columns: dict[str, np.ndarray] = {}
@@ -99,13 +100,6 @@ def _is_foreign(table: pd.DataFrame | None, items: pd.Index) -> bool:
     return table is None or bool((locate(items, table["item_id"].unique()) < 0).all())
 
 
-def _is_action(log: pd.DataFrame, action: str) -> np.ndarray:
-    """A log without an action column is a log of that one action."""
-    if "action" not in log.columns:
-        return np.ones(len(log), bool)
-    return (log["action"].astype(str) == str(action)).to_numpy()
-
-
 def _true_rows(truth: pd.DataFrame, target: str | None) -> pd.DataFrame:
     if "action" not in truth.columns or truth.empty:
         return truth
@@ -113,8 +107,8 @@ def _true_rows(truth: pd.DataFrame, target: str | None) -> pd.DataFrame:
     if target is None and len(names) > 1:
         raise SeqrecError(f"the truth holds several actions ({', '.join(names)}): name the target")
     target = names[0] if target is None else str(target)
-    check_choice("target action", target, names)
-    return truth[_is_action(truth, target)]
+    check_occurs(truth, target)
+    return truth[is_target(truth, target)]
 
 
 def _scores(user: np.ndarray, rank: np.ndarray, users: int, k: int) -> dict[str, np.ndarray]:

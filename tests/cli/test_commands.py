@@ -144,7 +144,7 @@ def test_a_study_runs_every_combination_and_resumes(seqrec_command, log, monkeyp
     groups = read("scores.csv").groupby(["model", "configuration"])
     assert {model for model, _ in groups.groups} == {"random", "popular"}
     assert groups.ngroups == 4 and groups["seed"].nunique()["random"].tolist() == [2, 2]
-    monkeypatch.setattr("seqrec.study.run._fit", None)
+    monkeypatch.setattr("seqrec.sequences.SequenceModel.fit", None)
     assert seqrec_command(*study, "--configurations", "II,III") == first
 
 
@@ -265,3 +265,13 @@ def test_a_users_own_model_is_fitted_saved_and_loaded(seqrec_command, log):
     )
     subprocess.run([*command, *model], check=True, capture_output=True)
     assert "onward" in set(read("out.csv")["source"])
+
+
+def test_a_target_is_found_however_the_log_spells_it(seqrec_command, log):
+    read(log).replace({"action": {"buy": "Buy"}}).to_csv("june.csv", index=False)
+    scores = []
+    for events in log, "june.csv":
+        asked = "--target", "buy", "--repeats", "yes"
+        seqrec_command("recommend", events, *asked, "--model", "buy_again", "-o", "out.csv")
+        scores.append(seqrec_command("score", "out.csv", events, *asked, "--history", log))
+    assert scores[0] == scores[1]

@@ -1,5 +1,6 @@
 """Every way in which we hide data from a model: for tests, and for its own validation."""
 
+from seqrec.core.action_names import is_target
 from seqrec.data.splits.folds import Fold, item_folds, user_folds
 from seqrec.data.splits.holdout import (
     Holdout,
@@ -18,7 +19,6 @@ from seqrec.data.splits.targets import (
     check_target,
     duration,
     has_times,
-    is_target,
     repeats_target,
     with_action,
 )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from seqrec.core.action_names import is_target
 from seqrec.core.errors import SeqrecError, check_count
 from seqrec.core.ids import locate
 from seqrec.data.cleaning import clean
@@ -16,7 +17,6 @@ from seqrec.data.splits.targets import (
     among,
     duration,
     has_times,
-    is_target,
     with_action,
 )
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from seqrec.core.action_names import check_occurs, is_target
 from seqrec.core.errors import SeqrecError, check_choice, check_columns
 
 PAIR = ["user_id", "item_id"]
@@ -19,8 +20,7 @@ def check_target(log: pd.DataFrame, target: str) -> None:
     check_columns("the log", log.columns, PAIR)
     if log.empty:
         raise SeqrecError("the log has no rows: there is nothing to learn from")
-    if "action" in log.columns:
-        check_choice("target action", str(target), [str(name) for name in log["action"].unique()])
+    check_occurs(log, target)
 
 
 def with_action(log: pd.DataFrame, target: str) -> pd.DataFrame:
@@ -29,14 +29,6 @@ def with_action(log: pd.DataFrame, target: str) -> pd.DataFrame:
     if "action" in log.columns:
         return log
     return log.assign(action=pd.Categorical([str(target)]).repeat(len(log)))
-
-
-def is_target(log: pd.DataFrame, target: str) -> np.ndarray:
-    """Whether each row is of the target action."""
-    if "action" not in log.columns:
-        return np.ones(len(log), bool)
-    code, names = pd.factorize(log["action"], use_na_sentinel=False)
-    return np.array([str(name) == str(target) for name in names], bool)[code]
 
 
 def repeats_target(log: pd.DataFrame, target: str) -> bool:
