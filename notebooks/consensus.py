@@ -5,15 +5,20 @@
 # is weak. It returns ten sequences like those the user already has, and so often much like each
 # other. It ignores what is popular, and what people with the same past did *next*. And it can only
 # offer a sequence that someone has made. Can we do better by asking directly for the list that
-# ROUGE will like?
+# ROUGE will like? And is the gain more than a simple rule would give?
+#
+# *To run this chapter, [set up](../book/rerun.md#setting-up) and use `seqrec run consensus`,
+# or open it in Jupyter.*
 
 # %% tags=["parameters"]
 dataset = ["rome", "florence", "pisa", "30music-sample"]
-min_length = 2
-k = 10
+models = []  # more entrants for the leaderboard: names, or FILE.py:Class
+min_length = 2  # shorter sequences are left out
+k = 10  # the length of a list
+sample = 2000  # test users of a log, at the most
 seed = 0
-scheduler = None
-cache = None
+scheduler = None  # the address of a Dask cluster
+cache = None  # a folder for finished work
 
 # %%
 from copy import copy
@@ -22,48 +27,52 @@ import pandas as pd
 
 import seqrec
 from seqrec import data, plots
-from seqrec.book.page import record, say, share, table
+from seqrec.book import contest
+from seqrec.book.page import findings, on_each, phrase, record, say, share, table, versus
 from seqrec.metrics import describe_lists
 from seqrec.plots import trails
-from seqrec.study import by_model, summarize_study
+from seqrec.sequences import Cover
+from seqrec.study import by_model, leaderboard, summarize_study
 
 # %% [markdown]
-# ## One tourist
+# ## One user
 #
 # We use configuration II, and fit every model of this chapter on all that it leaves known: parts A
-# and B. Earlier chapters fitted on A alone, so the same model scores differently here. Below is a
-# history, and the top of the list that `Consensus` makes of it.
+# and B. Earlier chapters fitted on A alone, so the same model scores differently here. Below is one
+# user's last sequence, and the top of the list that `Consensus` makes for them.
 
 # %%
 sources = data.labelled(dataset)
-logs = {n: seqrec.sessionize(seqrec.load(s), min_length=min_length) for n, s in sources.items()}
-tasks = {label: seqrec.split(sequences).task("II") for label, sequences in logs.items()}
-first, last = next(iter(logs)), next(reversed(logs))
-task, names = tasks[first], data.item_names(sources[first])
+logs = {name: seqrec.load(source) for name, source in sources.items()}
+if list(logs) == ["demo"]:  # the simulated log only shows the steps
+    logs, sample = {"demo": data.sample_users(logs["demo"], 2 * contest.DEMO_EVENTS)}, 50
+logs = {name: seqrec.sessionize(log, min_length=min_length) for name, log in logs.items()}
+tasks = {name: seqrec.split(sequences).task("II") for name, sequences in logs.items()}
 
+example = next(iter(logs))
+task = tasks[example]
 model = seqrec.Consensus(seed=seed).fit(task.known)
 (user,) = trails.legible_users(task.history, trails=1)
 why = model.explain(task.history, k, users=[user])
 
 # %% tags=["hide-input"]
-trails.on_map(
-    {
-        "Known": {"last trail": task.history.query("user_id == @user")["sequence"].iloc[-1]},
-        "Recommended": {f"rank {row.rank}": row.sequence for row in why.head(3).itertuples()},
-    },
-    sources[first],
-    alt="Two maps: a tourist's known trail, and the first three trails recommended to them.",
-)
+shown = {"Their last": task.history.loc[task.history["user_id"] == user, "sequence"].iloc[-1]}
+shown |= {f"Rank {row.rank}": row.sequence for row in why.head(3).itertuples()}
+alt = "A user's last sequence, and the first ones recommended to them."
+trails.on_map(shown, sources[example], alt, against="Their last")
 
 # %% tags=["hide-input"]
-top = why.head(5).assign(trail=lambda rows: [trails.named(s, names) for s in rows["sequence"]])
-table(top[["rank", "trail", "score", "own", "similar", "popular", "composed"]], digits=2)
+table(trails.listed(shown, sources[example]), "The same sequences, as text.")
+
+# %%
+reasons = why.set_index("rank")[["score", "own", "similar", "popular", "composed"]]
+table(reasons.head(5), "Why each sequence is in the list.", digits=2)
 
 # %% [markdown]
-# Each row says why it is there. `score` is the ROUGE-L F that the model expects it to add to the
-# rows above. The next three columns are the shares of that score owed to the user's own trails,
-# those that similar histories led to, and everyone's. A `composed` trail is one that nobody is
-# known to have walked. Unlike FastText, the model may offer people a trail of their own again.
+# `score` is the ROUGE-L F that the model expects a sequence to add to those above it. The next
+# three columns are the shares of that score owed to the user's own sequences, to those that similar
+# histories led to, and to everyone's. A `composed` sequence is one that nobody is known to have
+# made. Unlike FastText, the model may offer people a sequence of their own again.
 #
 # ## How it works
 #
@@ -84,227 +93,273 @@ table(top[["rank", "trail", "score", "own", "similar", "popular", "composed"]], 
 # is its guess at the distribution of the user's next sequence.
 #
 # **3. Which list fits that guess?** Write $F(r, s)$ for ROUGE-L F. If the truth $r$ is drawn from
-# the pool, a list $L$ can expect
+# the pool, then under the two [matches](rouge.ipynb) a list $L$ can expect
 #
-# $$\text{mean: } \frac{1}{k} \sum_{s \in L} \sum_r w_r F(r, s), \qquad
-# \text{best: } \sum_r w_r \max_{s \in L} F(r, s).$$
+# $$\begin{aligned}
+# \text{mean: } & \frac{1}{k} \sum_{s \in L} \sum_r w_r F(r, s) \\
+# \text{best: } & \sum_r w_r \max_{s \in L} F(r, s)
+# \end{aligned}$$
 #
-# The search starts from the heaviest sequences of the pool, and deletes and inserts items while
-# that sum grows. Under `mean` it ends at the pool's consensus and its near-copies. Under `best` a
-# second copy adds nothing, so the list spreads over the possibilities. That is the default, and it
-# also holds the mean ROUGE-L F between two sequences of a list below 0.3.
+# Choosing the answer with the highest expected score is *minimum Bayes risk decoding*, as used in
+# speech recognition and translation. The search starts from the heaviest sequences of the pool, and
+# deletes and inserts items while the sum grows. Under `mean` it ends at the pool's consensus and
+# its near-copies. Under `best` a second copy adds nothing, so the list spreads over the
+# possibilities. That is the default, and its setting `variety` also caps how alike the sequences of
+# a list may be. [A query](trips.ipynb) changes steps 1 and 2, and bounds the search.
 #
-# These are the weights that the mixture of step 1 learned for the three sources on each log, before
-# the trees correct it. `popular` also takes the share of all that no signal can foresee, so a high
-# weight does not make popular sequences a good list. The walks count as `similar`, though in a
-# small catalogue the longer one ends up near plain popularity.
+# Step 3 takes a pool from anywhere. `Cover` gives it everyone's recent sequences, and `Decoded` the
+# ranking of any model of items: try `-p models=decoded` for EASE's.
 
 # %%
-fitted = {first: model}
-if last != first:
-    fitted[last] = seqrec.Consensus(seed=seed).fit(tasks[last].known)
-table(pd.DataFrame({label: each.mix for label, each in fitted.items()}).T, digits=2)
+fitted = {example: model}
+for name in list(logs)[1:][-1:]:  # the last log too, if there are several
+    fitted[name] = seqrec.Consensus(seed=seed).fit(tasks[name].known)
+mixes = pd.DataFrame({name: each.mix for name, each in fitted.items()}).T.rename_axis("data")
+table(mixes, "The weights that step 1 learned for its three sources.", digits=2)
 
 # %% [markdown]
+# `popular` also takes the share of all that no signal can foresee, so a high weight does not make
+# popular sequences a good list.
+#
 # ## The leaderboard
 #
-# Every model runs with its defaults; [What holds](what_holds.ipynb) describes the rivals.
-# `consensus` is told which match will be used, and the others have no such setting. Its constants
-# were set on validation users carved from parts A and B of Rome, Pisa and the music sample, and on
-# simulated check-ins. Florence had no part in that. The test scores of all four logs were seen
-# several times while the model was built, though, and a poor one on Pisa led us to the rule for how
-# many trees to keep. So these are not wholly unseen data.
+# [What holds](what_holds.ipynb) describes most of the rivals. The new one is *the covering rule*:
+# the user's last few sequences, and then one well-spread list that is the same for everyone. Each
+# rival's few settings are chosen on validation data, carved from parts A and B. For the paper's
+# model those settings are its *readings*: CBOW or skip-gram, gensim's defaults as the paper leaves
+# them or ours, and with or without each sequence's neighbours. A model of your own joins through
+# the parameter `models`.
 
 # %%
-models = {name: seqrec.sequences.create(name, seed=seed) for name in seqrec.sequences.MODELS}
-options = {"k": k, "fit_on": "known", "client": scheduler, "cache": cache}
-options["variants"] = ["1", "2", "L", "bleu", "pairs"]
+rivals = ["cover", "fasttext", "knn", "markov", "popular", "repeat", "tfidf", *models]
+options = {"k": k, "sample": sample, "seed": seed, "client": scheduler, "cache": cache}
+options |= {"tune": True, "variants": ["1", "2", "L"]}
 runs = {
-    label: seqrec.run_study(sequences, models, "II", ["mean", "best"], with_lists=True, **options)
-    for label, sequences in logs.items()
+    name: seqrec.run_study(
+        sequences, ["consensus", *rivals], matches=["best", "paper"], with_lists=True, **options
+    )
+    for name, sequences in logs.items()
 }
-scores = pd.concat({n: run[0] for n, run in runs.items()}, names=["data"]).reset_index("data")
-summary = summarize_study(scores, by=["match", "data", "model"])
-
-
-# %% tags=["hide-input"]
-def draw(rows, match):
-    alt = f"ROUGE-L F of every model under {match}, on each log, with 95% intervals."
-    rows = rows[rows["match"] == match]
-    return plots.dots(rows, label="model", panel="data", xlabel=f"ROUGE-L F ({match})", alt=alt)
-
-
-draw(summary, "mean")
+best = {name: scores[scores["match"] == "best"] for name, (scores, _) in runs.items()}
+on_lists = contest.duels(best, "consensus")
 
 # %% tags=["hide-input"]
-draw(summary, "best")
+summary = summarize_study(pd.concat(best, names=["data"]).reset_index("data"), by=["data", "model"])
+alt = "ROUGE-L F of every model's best match, on each log, with 95% intervals."
+plots.dots(summary, label="model", panel="data", xlabel="ROUGE-L F (best)", alt=alt)
+
+# %% tags=["remove-input"]
+say(
+    """{verdicts}
+
+    {status} Our constants were set on validation data, but we saw the test scores of the
+    development sets several times, so expect them to flatter us. [Another chapter](contest.ipynb)
+    repeats the contest on logs that no model had met.""",
+    verdicts=contest.verdicts(on_lists),
+    status=contest.status(dataset),
+)
+
+# %% tags=["hide-input"]
+table(contest.choices(best), "The settings that validation chose, where they are not the defaults.")
 
 # %% [markdown]
-# The table sets `consensus` against the paper's method, and against the strongest other model on
-# that log. `low` and `high` bound the 95% interval of its lead over that rival, on the same users.
+# ## Beside the paper's model
+#
+# The paper scores a list by [its own equations](rouge.ipynb), which sum over all of a user's true
+# sequences and average over the list. That rewards ten safe near-copies, so `consensus` is asked
+# for its list for `mean` there. The paper's model is in its best reading for each metric.
+
+# %%
+paper = {
+    (name, match): versus(by_model(scores, match=match), "consensus", "fasttext")
+    for name, (scores, _) in runs.items()
+    for match in ("best", "paper")
+}
 
 
-# %% tags=["hide-input"]
-def standings(scores):
-    rows = {}
-    for key, each in scores.groupby(["data", "match"], sort=False):
-        board = seqrec.compare(by_model(each), against="consensus")
-        mean, rival = board["mean"], board.drop("consensus").iloc[0]
-        rows[key] = {
-            "consensus": mean["consensus"],
-            "× fasttext": mean["consensus"] / mean["fasttext"] if mean["fasttext"] else None,
-            "rival": rival.name,
-            "lead": -rival["difference"],
-            "low": -rival["difference_high"],
-            "high": -rival["difference_low"],
-        }
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis(["data", "match"])
+# %% tags=["remove-input"]
+def reading(name, match):
+    """The chosen settings of the paper's model, in words."""
+    scores = runs[name][0]
+    rows = scores[(scores["model"] == "fasttext") & (scores["match"] == match)]
+    settings = rows["settings"].iloc[0]
+    words = [
+        "skip-gram" if "sg=True" in settings else "CBOW",
+        "gensim's defaults" if "min_n=3" in settings else "our settings",
+    ]
+    return ", ".join(words + ["with neighbours"] * ("neighbours" in settings))
 
 
-board = standings(scores)
-table(board, digits={"× fasttext": 2})
+metrics = {"best": "best match", "paper": "the paper's"}
+beside = {
+    (name, metrics[match]): {
+        "reading": reading(name, match),
+        "fasttext": duel.against,
+        "consensus": duel.score,
+    }
+    for (name, match), duel in paper.items()
+}
+beside = pd.DataFrame.from_dict(beside, orient="index").rename_axis(["data", "scored by"])
+table(beside, "ROUGE-L F of the paper's model in its best reading, and of ours.")
 
-# %% tags=["remove-cell"]
-level = summary.set_index(["data", "match", "model"])["mean"].sort_index()
-for place, label in {"first": first, "last": last}.items():
-    say(**{f"{place}_name": label})
-    for match in "mean", "best":
-        said = level[label, match][["consensus", "fasttext", "popular", "repeat"]].to_dict()
-        said["ratio"] = board.loc[(label, match), "× fasttext"]
-        say(**{f"{place}_{match}_{key}": value for key, value in said.items()})
-say(leads=int((board["lead"] > 0).sum()), sure=int((board["low"] > 0).sum()), rows=len(board))
-record(**{"_".join(key): value for key, value in level.items()})
+# %% tags=["remove-input"]
+against_paper = phrase(
+    """On {data:name}, with the paper's model in its best reading ({reading}), {duel}; by the
+    paper's own metric, {theirs}.""",
+    data=example,
+    reading=reading(example, "best"),
+    duel=paper[example, "best"],
+    theirs=paper[example, "paper"],
+)
+say("{sentence}", sentence=against_paper)
+share(paper=against_paper)
+record(**{f"fasttext {name} {match}": duel.against for (name, match), duel in paper.items()})
 
 # %% [markdown]
-# `consensus` leads in {glue:text}`leads` of the {glue:text}`rows` rows, and in {glue:text}`sure` of
-# them the interval excludes a tie. On {glue:text}`first_name` it scores
-# {glue:text}`first_mean_ratio` times what FastText does under `mean`, and
-# {glue:text}`first_best_ratio` times under `best`. On {glue:text}`last_name` the factors are
-# {glue:text}`last_mean_ratio` and {glue:text}`last_best_ratio`. Trust the factors under `best`
-# more, for a reason that the next section shows.
+# ## How much of the lead is personal?
 #
-# ## Is it only gaming the metric?
-#
-# A model that aims at ROUGE-L should be checked with other yardsticks. First come scores that it
-# does not aim at, for the default lists under `best`. ROUGE-2 and BLEU, a score from machine
-# translation, reward runs of right items, and `pairs_f` counts pairs of items in the right order.
+# Under `best`, a list gains from being spread over the possibilities, whoever it is for. So we go
+# from the popular list to ours in two steps. The first is to `Cover(last=0)`: one covering list for
+# everyone, which is also what `consensus` offers a newcomer. Only the second step is personal.
+
+# %%
+plain = {"impersonal": Cover(last=0)}
+steps = {}
+for name, sequences in logs.items():
+    spread = seqrec.run_study(sequences, plain, matches="best", **options | {"tune": False})
+    scores = by_model(best[name]) | by_model(spread)
+    steps[name] = versus(scores, "impersonal", "popular"), versus(scores, "consensus", "impersonal")
 
 # %% tags=["hide-input"]
-rivals = ["consensus", "fasttext", "popular", "repeat", "tfidf"]
-chosen = scores[scores["data"].isin([first, last]) & scores["model"].isin(rivals)]
-metrics = ["rouge1_f", "rouge2_f", "bleu", "pairs_f"]
-others = chosen[chosen["match"] == "best"].groupby(["data", "model"], sort=False)[metrics].mean()
-table(others)
+gains = {
+    name: {
+        "popular": spread.against,
+        "gain from spread": spread.difference,
+        "personal gain": own.difference,
+    }
+    for name, (spread, own) in steps.items()
+}
+gains = pd.DataFrame.from_dict(gains, orient="index").rename_axis("data")
+table(gains, "From the popular list to ours in ROUGE-L F, with 95% intervals.")
 
-# %% tags=["remove-cell"]
-wins = others.groupby(level="data").idxmax().map(lambda key: key[1] == "consensus")
-say(other_wins=int(wins.sum(axis=None)), other_cases=wins.size)
 
-# %% [markdown]
-# `consensus` has the highest figure in {glue:text}`other_wins` of these {glue:text}`other_cases`
-# cases.
-#
-# Next we forget the sequences, and look at the set of items in a whole list. Precision is the share
-# of those items that the user went on to, and recall the share of their true items that the list
-# holds. Recall is split into *repeat* items, which are in the user's history, and *new* ones.
-# `repeat` finds new ones only because it fills up with popular sequences. The row `consensus, mean`
-# is the list made for `mean`.
+# %% tags=["remove-input"]
+def personal_part(spread, own):
+    gain = own.score - spread.against
+    if not own.wins or gain <= 0:
+        return phrase("no personal gain can be told from chance")
+    if spread.score <= spread.against:
+        return phrase("all of our lead over the popular list is personal")
+    part = (own.score - own.against) / gain
+    return phrase("{part:.0%} of our lead over the popular list is personal", part=part)
 
-# %% tags=["hide-input"]
-described = {}
-for label in fitted:
-    lists, known = runs[label][1], tasks[label]
-    for (name, match), recs in lists.groupby(["model", "match"], sort=False):
-        if name == "consensus" or (name in rivals and match == "best"):
-            key = label, name + ", mean" * (match == "mean")
-            described[key] = describe_lists(recs, known.truth, known.history, known.known).mean()
-described = pd.DataFrame(described).T.rename_axis(["data", "model"])
-table(described[["item_precision", "item_recall", "repeat_recall", "new_recall"]], digits=3)
+
+personal = on_each({name: personal_part(*each) for name, each in steps.items()})
+say("{personal}", personal=personal)
+record(**{f"impersonal {name}": spread.score for name, (spread, _) in steps.items()})
 
 # %% [markdown]
-# A list that holds more items buys recall with precision, so read the two together.
-#
-# Last, what the lists are like. `similarity` is the mean ROUGE-L F between two sequences of one
-# list, so low is varied. `coverage` is the share of the catalogue that reaches anyone, and
-# `novelty` is how rare the items are, in bits. `length` is the number of items in a sequence.
-
-# %% tags=["hide-input"]
-table(described[["similarity", "coverage", "novelty", "length"]], digits=2)
-
-# %% tags=["remove-cell"]
-here = described.xs(first)
-say(varied=here.loc["consensus", "similarity"], copies=here.loc["consensus, mean", "similarity"])
-for name in "consensus", "fasttext":
-    say(**{f"coverage_{name}": f"{here.loc[name, 'coverage']:.0%}"})
-    say(**{f"novelty_{name}": here.loc[name, "novelty"]})
-
-# %% [markdown]
-# On {glue:text}`first_name` the lists of `consensus` cover {glue:text}`coverage_consensus` of the
-# catalogue with a novelty of {glue:text}`novelty_consensus` bits, where FastText's cover
-# {glue:text}`coverage_fasttext` with {glue:text}`novelty_fasttext`. The lists made for `mean` have
-# a similarity of {glue:text}`copies`: they are one suggestion, repeated with small changes. That
-# does game the metric, and is why the default is `best`, where the similarity is
-# {glue:text}`varied`.
-#
 # ## After a strict cut-off
 #
 # Parts A and B include sequences that are later than some of the truth, and a model that follows
-# trends could profit by that. So here is the same contest with one cut-off in time. Many of its
-# test users are newcomers, to whom every model gives the same popular list, which narrows all gaps.
+# trends could profit by that. So here is the contest again with one cut-off in time, against the
+# three strongest rivals on each log. Many test users are now newcomers, to whom `consensus` and the
+# covering rule give the same list, which narrows the gap.
 
-# %% tags=["hide-input"]
-strict = {
-    label: seqrec.run_study(sequences, models, "II", ["mean", "best"], strict=True, **options)
-    for label, sequences in logs.items()
-}
-after = standings(pd.concat(strict, names=["data"]).reset_index("data"))
-table(after, digits={"× fasttext": 2})
+# %%
+strict = {}
+for name, sequences in logs.items():
+    strongest = leaderboard(best[name]).index.drop("consensus")[:3].intersection(rivals)
+    field = list(dict.fromkeys(["consensus", *strongest, *models]))
+    strict[name] = seqrec.run_study(sequences, field, matches="best", strict=True, **options)
+duels = {"lists": on_lists, "lists, strict split": contest.duels(strict, "consensus")}
 
-# %% tags=["remove-cell"]
-say(strict_leads=int((after["lead"] > 0).sum()), strict_sure=int((after["low"] > 0).sum()))
-say(strict_ratio=after.loc[(first, "best"), "× fasttext"])
-record(**{f"strict_{n}_{match}": value for (n, match), value in after["consensus"].items()})
+# %% tags=["remove-input"]
+leads = contest.leads(duels)
+headline = table(
+    contest.headline(leads),
+    "ROUGE-L F of the best match, and our lead over the strongest rival with its 95% interval.",
+)
+share(headline=headline, tally=contest.tally(duels))
+record(**contest.recorded(leads))
+headline
+
+# %% tags=["remove-input"]
+say("{tally}", tally=contest.tally(duels))
 
 # %% [markdown]
-# `consensus` leads in {glue:text}`strict_leads` of the {glue:text}`rows` rows, and in
-# {glue:text}`strict_sure` the interval excludes a tie. On {glue:text}`first_name` under `best` it
-# now scores {glue:text}`strict_ratio` times what FastText does, where it scored
-# {glue:text}`first_best_ratio` times.
+# ## Is it only gaming the metric?
 #
-# ## What each part is worth
-#
-# We switch parts off, and measure the change under `best` on up to 1,500 test users. Without
-# *editing*, the search of step 3 only picks from the pool. The trees read every signal, so a row
-# that drops a source drops them too. The last row is no ablation but an option, `own=False`, for a
-# service that must not offer people what they have already done.
+# A model that aims at ROUGE-L should be checked with other yardsticks. ROUGE-1 counts the right
+# items in any order, and ROUGE-2 the right steps from one item to the next. Then we forget the
+# sequences, and look at the set of items in a whole list: precision is the share of them that the
+# user went on to, and recall the share of the user's true items that the list holds. A list with
+# more items buys recall with precision, so read the two together.
+
+# %%
+checked = ["consensus", "cover", "fasttext", "repeat"]
+described = {}
+for name in fitted:
+    known, lists, scores = tasks[name], runs[name][1], by_model(best[name])
+    truth = known.truth[known.truth["user_id"].isin(scores["consensus"].index)]
+    for each in checked:
+        recs = lists[(lists["model"] == each) & (lists["match"] == "best")]
+        traits = describe_lists(recs, truth, known.history, known.known).mean()
+        described[name, each] = pd.concat([scores[each][["rouge1_f", "rouge2_f"]].mean(), traits])
+described = pd.DataFrame(described).T.rename_axis(["data", "model"])
+yardsticks = described[["rouge1_f", "rouge2_f", "item_precision", "item_recall"]]
+table(yardsticks, "Scores that the model does not aim at.", digits=3)
+
+# %% tags=["remove-input"]
+ours = yardsticks.groupby(level="data").idxmax().map(lambda row: row[1] == "consensus")
+other_scores = phrase(
+    "Of these {cases} comparisons, the consensus model has the highest figure in {wins}.",
+    cases=ours.size,
+    wins=int(ours.sum(axis=None)),
+)
+say("{found}", found=other_scores)
+
+# %% [markdown]
+# Last, what the lists are like. *Similarity* is the mean ROUGE-L F between two sequences of one
+# list, so low is varied. *Coverage* is the share of the catalogue that reaches anyone, *novelty* is
+# how rare the items are, in bits, and *length* is the number of items in a sequence.
 
 # %% tags=["hide-input"]
+traits = described[["similarity", "coverage", "novelty", "length"]]
+table(traits, "What the lists are like.", digits=2)
+
+# %% [markdown]
+# ## What each part is worth
+#
+# We switch parts off, and measure the change on a quarter of the sample. Without *editing*, the
+# search of step 3 only picks from the pool. The trees read every signal, so a row that drops a
+# source drops them too. The last row is no ablation but an option, `own=False`, for a service that
+# must not offer people what they have already done, nor a slice or near-copy of it.
+
+# %%
 changes = {
     "no editing": {"without": ["editing"]},
     "no trees": {"without": ["trees"]},
     "no similar histories": {"without": ["similar"]},
     "no own history": {"without": ["own"]},
-    "popularity alone": {"without": ["own", "similar"]},
-    "own sequences barred": {"own": False},
+    "own sequences excluded": {"own": False},
 }
 ablation = {}
-for label, whole in fitted.items():
-    history, truth = tasks[label].history, tasks[label].truth
-    users = truth["user_id"].drop_duplicates().sample(frac=1, random_state=seed).head(1500)
-    each = {}
-    for name, change in {"whole": {}, **changes}.items():
+for name, whole in fitted.items():
+    history, truth = tasks[name].history, tasks[name].truth
+    users = truth["user_id"].drop_duplicates().sample(frac=1, random_state=seed)[: sample // 4 + 1]
+    truth, scores = truth[truth["user_id"].isin(users)], {}
+    for part, change in {"whole": {}, **changes}.items():
         variant = copy(whole)
         vars(variant).update(change)
-        recs = variant.recommend(history, k, users)
-        each[name] = seqrec.evaluate(
-            recs, truth[truth["user_id"].isin(users)], "best", k, "L", False
+        scores[part] = seqrec.evaluate(
+            variant.recommend(history, k, users), truth, "best", k, "L", False
         )
-    ablation[label] = seqrec.compare(each, against="whole").loc[list(changes)]
-ablation = pd.concat(ablation, names=["data"])
+    ablation[name] = seqrec.compare(scores, against="whole").loc[list(changes)]
 
 # %% tags=["hide-input"]
 plots.dots(
-    ablation,
+    pd.concat(ablation, names=["data"]),
     panel="data",
     value="difference",
     interval=("difference_low", "difference_high"),
@@ -312,31 +367,33 @@ plots.dots(
     alt="The change in score when each part of the model is switched off, with 95% intervals.",
 )
 
-# %% tags=["remove-cell"]
-for place, label in {"first": first, "last": last}.items():
-    losses = -ablation.xs(label)["difference"].iloc[:4]
-    say(**{f"{place}_part": losses.idxmax(), f"{place}_loss": losses.max()})
+
+# %% tags=["remove-input"]
+def clear_losses(board):
+    losing = board.index[board["difference_high"] < 0]
+    if losing.empty:
+        return phrase("no change makes a loss that can be told from chance")
+    return phrase("the score clearly falls with {changes}", changes=losing)
+
+
+say("{losses}", losses=on_each({name: clear_losses(board) for name, board in ablation.items()}))
 
 # %% [markdown]
-# Of the first four rows, the largest loss on {glue:text}`first_name` is with
-# {glue:text}`first_part` ({glue:text}`first_loss`), and on {glue:text}`last_name` with
-# {glue:text}`last_part` ({glue:text}`last_loss`). An interval that crosses the line marks a part
-# that has not earned its keep on that log.
-#
-# ## The paper says, we measure
+# ## The paper says / we measure
 
-# %% tags=["hide-input"]
-front = summary[summary["data"].isin([first, last]) & summary["model"].isin(rivals)]
-share("headline", draw(front, "best"))
+# %% tags=["remove-input"]
+findings(
+    {
+        "FastText's vectors recommend sequences well.": against_paper,
+        "A stronger model may do better still.": contest.tally(duels),
+        "A list should be made for its user.": personal,
+    }
+)
 
 # %% [markdown]
-# The paper hopes to combine its vectors with stronger models. We find that the vectors are not
-# needed: estimating what comes next, and choosing the list as a whole, takes ROUGE-L F under `best`
-# from {glue:text}`first_best_fasttext` to {glue:text}`first_best_consensus` on
-# {glue:text}`first_name`, and from {glue:text}`last_best_fasttext` to
-# {glue:text}`last_best_consensus` on {glue:text}`last_name`. Two limits remain. ROUGE measures
-# prediction, not pleasure, and only a live trial can show that people like a list. And the model
-# knows no map: a composed trail follows the order of real ones, but may be a long walk.
+# Two limits remain. ROUGE measures prediction, not pleasure, and only a live trial can show that
+# people like a list. And the model knows no map: a composed trail follows the order of real ones,
+# but may be a long walk.
 #
 # **A parameter worth changing.** With `seqrec run consensus -p k=3 -p dataset=rome` there is less
 # room to hedge, and each choice counts for more.

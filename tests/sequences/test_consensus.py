@@ -1,3 +1,4 @@
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -120,3 +121,54 @@ def test_explanations_describe_the_same_lists(fitted):
     np.testing.assert_allclose(why[["own", "similar", "popular"]].sum(axis=1), 1, atol=1e-4)
     assert why.composed.tolist() == [each not in set(task.known.sequence) for each in why.sequence]
     assert why.composed.any()
+
+
+def test_explanations_take_a_query(fitted):
+    task, model = fitted
+    first, *_, last = max(task.known.sequence, key=lambda each: len(set(each)))
+    asked = {"users": task.history.user_id.unique()[:3], "start": first, "end": last, "length": 5}
+    why, recs = model.explain(task.history, **asked), model.recommend(task.history, **asked)
+    pd.testing.assert_frame_equal(why[recs.columns], recs)
+    np.testing.assert_allclose(why[["own", "similar", "popular"]].sum(axis=1), 1, atol=1e-4)
+
+
+def test_newcomers_get_the_covering_list_and_are_marked(fitted):
+    task, model = fitted
+    recs = model.recommend()
+    pd.testing.assert_frame_equal(recs, MODELS["cover"]().fit(task.known).recommend())
+    assert set(recs.source) == {"popular"}
+
+
+def test_the_next_item_gets_its_probability_given_more_than_the_last():
+    """After a hub, people go on to their own side's park four times in five."""
+    rng, parks = np.random.default_rng(0), {"north": "north park", "south": "south park"}
+    sides = rng.choice(list(parks), 600)
+    went = np.where(rng.random(600) < 0.8, sides, np.where(sides == "north", "south", "north"))
+    walks = [(side, "hub", parks[to], "inn", "home") for side, to in zip(sides, went, strict=True)]
+    model = seqrec.Consensus().fit(pd.DataFrame({"user_id": range(600), "sequence": walks}))
+    for side, park in parks.items():
+        recs = model.recommend(k=2, start=(side, "hub"), length=3)
+        assert recs.sequence[0] == (side, "hub", park)
+        assert recs.score.tolist() == pytest.approx([0.8, 0.2], abs=0.1)
+
+
+def test_a_trip_that_nobody_made_follows_the_street():
+    """People walk two to four stops along one street, either way; nobody walks six."""
+    rng, walks = np.random.default_rng(0), []
+    for first, size in zip(rng.integers(0, 12, 500), rng.integers(2, 5, 500), strict=True):
+        walks.append(tuple(range(first, first + size))[:: rng.choice([-1, 1])])
+    model = seqrec.Consensus().fit(pd.DataFrame({"user_id": range(500), "sequence": walks}))
+    for trip in (4, 5, 6, 7, 8, 9), (9, 8, 7, 6, 5, 4):
+        recs = model.recommend(k=1, start=trip[0], end=trip[-1], length=6, revisits=False)
+        assert recs.sequence.item() == trip
+
+
+def test_a_file_of_format_1_takes_queries():
+    model = seqrec.load_model(
+        Path(__file__).parents[1] / "store/version-1/sequences-consensus.seqrec"
+    )
+    start = model.recommend().sequence[0][:1]
+    recs = model.recommend(start=start, length=3)
+    assert model.rates_.trees is not None
+    assert set(recs.source) == {"consensus"}
+    assert {(each[:1], len(each)) for each in recs.sequence} == {(start, 3)}

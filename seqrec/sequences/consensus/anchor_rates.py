@@ -32,7 +32,7 @@ from seqrec.sequences.query import NO_END, Query
 #: or from anywhere.
 NEXT, REST, TRIP, APPROACH = range(4)
 #: How many real sequences each kind learns from. Thirty weights need no more.
-EXAMPLES = {NEXT: 2_000, REST: 1_000, TRIP: 1_000, APPROACH: 500}
+EXAMPLES = {NEXT: 1_500, REST: 700, TRIP: 1_000, APPROACH: 300}
 PER_USER = 30  # sequences, so that no one user sets the weights
 PRECISION = 10.0  # of the Gaussian prior on each weight: a standard deviation of about 0.3
 PRIOR = np.array(list(FEATURES.values()))

@@ -17,12 +17,12 @@ from seqrec.core.topk import largest, postings
 from seqrec.sequences.consensus.past import NOBODY, TAIL
 from seqrec.sequences.decoder import WIDTH, sample_weights, thin_out
 
-# These bound the work for one query. Each was lowered until validation scores began to fall.
+# These bound the work for one query.
 POSTINGS = 600  # an item's latest sequences, or users, that are searched
 TERMS = 30  # a history's weightiest items that are searched for
 TASTE = 120  # items that describe a user
 NEIGHBOURS = 300  # sequences; half as many users
-CROWD = 1_000  # distinct sequences that stand for the whole corpus
+CROWD = 9_000  # items of the distinct sequences that stand for the whole corpus
 LINKED = 100_000  # the latest sequences, whose items are linked
 LINKS = 50  # of one item
 WALKERS = 60  # a walk's likeliest items, from which it goes on
@@ -108,8 +108,8 @@ class Memory:
     @cached_property
     def crowd(self) -> tuple[np.ndarray, np.ndarray]:
         """Rows that stand for the whole corpus, and their weights."""
-        word = self.corpus.lexicon.word
-        words, weights = thin_out(np.bincount(word, self.sample_weight), CROWD)
+        word, size = self.corpus.lexicon.word, int(CROWD / self.sequences.lengths.mean())
+        words, weights = thin_out(np.bincount(word, self.sample_weight), size)
         return np.unique(word, return_index=True)[1][words], weights / weights.sum()
 
     @cached_property

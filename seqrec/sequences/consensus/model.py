@@ -112,7 +112,7 @@ class Consensus(DecodedModel):
         """
         request = self._ask(history, k, users, **options)
         queries = request.queries
-        lists, support = self._decode(queries, k, len(SOURCES))
+        lists, support = self._decode(queries, k)
         notes = pd.DataFrame(support, columns=list(SOURCES))
         reason = notes.idxmax(axis=1).map(REASONS)
         by_anchor = anchored(queries)[lists.user] & (reason == REASONS["similar"])

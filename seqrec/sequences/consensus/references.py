@@ -13,12 +13,13 @@ from seqrec.sequences.consensus.memory import Memory
 from seqrec.sequences.consensus.past import Past
 from seqrec.sequences.consensus.rates import RateModel
 from seqrec.sequences.decoder import Rates, References, fitness
-from seqrec.sequences.query import Query
+from seqrec.sequences.query import NO_END, Query
 
 SPLIT = 60  # the weightiest references, which stand for their parts too
 PARTS = np.array([(0, 2), (2, 4), (0, 1), (3, 4), (1, 3)])  # from and to, in quarters
-OWN = 8.0  # what one of the user's sequences counts beside another's that fits a query as well
-LIKE = 2.0
+OWN = 4.0  # what one of the user's sequences counts beside another's that fits a query as well
+BEGINNINGS = np.array([(0, 1), (0, 2), (0, 3)])
+STOPPING = 0.7  # the share of an ending's weight that goes to its beginnings: people stop anywhere
 
 
 def from_histories(
@@ -46,7 +47,7 @@ def from_histories(
                 for (table, rows, weights), share in zip(sources, mix, strict=True)
             ]
         )
-        pool = _with_parts(pool, len(own_rows) + len(sources[1][1]), share_of_parts)
+        pool = _with_parts(pool, PARTS, share_of_parts, among=len(own_rows) + len(sources[1][1]))
         span = evidence.candidates.span(q)
         items = evidence.candidates.item[span]
         pools.append(pool._replace(rates=Rates(items, rates[span], memory.typical)))
@@ -67,28 +68,32 @@ def from_anchors(
     for q, query in enumerate(asked):
         own, others = _middles(evidence.own, q, query), _middles(evidence.others, q, query)
         pool = References.join([own._replace(weights=OWN * own.weights), others])
+        if query.end == NO_END and query.room[0] < query.room[1]:
+            pool = _with_parts(pool, BEGINNINGS, STOPPING)
         span = evidence.candidates.span(q)
         items = evidence.candidates.item[span]
-        pools.append(pool._replace(rates=Rates(items, rates[span], exact=True)))
+        pools.append(pool._replace(rates=Rates(items, rates[span], exact=True, source=1)))
     return pools
 
 
 def _middles(neighbours: Neighbours, q: int, query: Query) -> References:
     span, parts = slice(*neighbours.bounds[q : q + 2]), neighbours.parts[q]
     fit = fitness(query, parts, neighbours.lengths[span])
-    return References(parts.middles, fit * neighbours.likeness[span] ** LIKE)
+    return References(parts.middles, fit * neighbours.likeness[span] ** 2)
 
 
-def _with_parts(pool: References, n_personal: int, share: float) -> References:
+def _with_parts(
+    pool: References, parts: np.ndarray, share: float, among: int | None = None
+) -> References:
     """People often repeat only a part of a sequence, so its parts get a share of its weight."""
     assert pool.source is not None
-    heavy = np.argsort(-pool.weights[:n_personal], kind="stable")[:SPLIT]
-    rows, (begin, end) = np.repeat(heavy, len(PARTS)), np.tile(PARTS, (len(heavy), 1)).T
+    heavy = np.argsort(-pool.weights[:among], kind="stable")[:SPLIT]
+    rows, (begin, end) = np.repeat(heavy, len(parts)), np.tile(parts, (len(heavy), 1)).T
     whole = pool.sequences.lengths[rows]
     first, stop = whole * begin // 4, -(-whole * end // 4)  # rounded outwards
     codes = pool.sequences.codes[ranges(pool.sequences.offsets[rows] + first, stop - first)]
 
-    weights = np.append(pool.weights, pool.weights[rows] * share / len(PARTS))
+    weights = np.append(pool.weights, pool.weights[rows] * share / len(parts))
     weights[heavy] *= 1 - share
     sequences = Packed.join([pool.sequences, Packed(codes, offsets_of(stop - first))])
     return References(sequences, weights, np.append(pool.source, pool.source[rows]))

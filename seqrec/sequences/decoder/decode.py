@@ -7,14 +7,15 @@ import numpy as np
 from seqrec.core.packed import Packed, offsets_of
 from seqrec.sequences.decoder.board import HEAD, Board, Rules
 from seqrec.sequences.decoder.pool import Pool, calibrate, renumber
-from seqrec.sequences.decoder.references import WIDTH, Rates, References, thin_out
+from seqrec.sequences.decoder.references import SOURCES, WIDTH, Rates, References, thin_out
 from seqrec.sequences.decoder.search import cover, extend, top
 from seqrec.sequences.query import NO_END, Query
 
 VARIETY = 0.295  # just under 0.3, at which two sequences of a list share about one item in three
-SEEDS = 100  # references from which the search may start; more change the score by under 0.1%
-REFERENCES = 600  # that the search reads; its time grows with their number
-ITEMS = 1_000  # of a model's rates that are read
+SEEDS = 100  # references from which the search may start; twice as many gain nothing
+BUDGET = 7_000  # items of the references that the search reads, which its time grows with
+FEWEST = 600  # references that it reads however long they are; with fewer it overfits them
+ITEMS = 1_000  # of a model's rates that are read: enough for the longest list of single items
 
 
 class Choice(NamedTuple):
@@ -34,7 +35,6 @@ def decode(
     *,
     edit: bool = True,
     stutters: bool = True,
-    size: int | None = None,
 ) -> Choice:
     """Up to k distinct sequences that obey the query, with the highest expected ROUGE-L F.
 
@@ -51,26 +51,27 @@ def decode(
         Whether to improve on the references, or only to choose among them.
     stutters
         Whether an item may directly follow itself.
-    size
-        How many references the search reads. More are sampled down to this.
     """
-    if references.source is None:
-        references = references._replace(source=np.zeros(len(references.weights), int))
     rates = _usable_rates(references, query)
     number = np.full(len(query.usable), -1, np.int32)  # the search numbers its items from 0
     number[rates.items] = np.arange(len(rates.items))
     rules = _rules(query, number, len(rates.items), stutters, match == "best", edit)
-    support = np.zeros((k, np.max(references.source, initial=0) + 1))
-    if not rules.query.shortest <= min(rules.query.longest, len(rates.items)):
+    of_middles, support = rules.query, np.zeros((k, SOURCES))
+    if not of_middles.shortest <= min(of_middles.longest, len(rates.items)):
         return Choice(references.sequences.take(np.arange(0)), np.empty(0), support[:0])
 
-    refs, pool = _weigh(references, rates, number, rules, max(size or REFERENCES, 3 * k))
-    board = _search(pool, refs, rules, k, variety, support)
-    n = np.count_nonzero(board.size)
-    middles = _sequences(board)
-    middles = Packed(rates.items[middles.codes].astype(np.int32), middles.offsets)
+    refs, trust = _renumbered(references, number, of_middles), np.ones(len(rates.items))
+    if references.rates is not None:
+        refs, trust = _calibrated(refs, rates, of_middles)
+    refs = _readable(refs, of_middles, fewest=max(FEWEST, 3 * k))
+    pool = Pool.of(refs.sequences, trust, refs.weights, refs.lengths, refs.source)
+    board = _search(pool, refs.sequences, rules, k, variety, support)
+
+    chosen = _sequences(board)
+    middles = Packed(rates.items[chosen.codes].astype(np.int32), chosen.offsets)
     # Past the head, a sequence that had to be grown may gain a hair more than the one before.
-    return Choice(query.around(middles), np.minimum.accumulate(board.score[:n]), support[:n])
+    scores = np.minimum.accumulate(board.score[: len(middles)])
+    return Choice(query.around(middles), scores, support[: len(middles)])
 
 
 def _usable_rates(references: References, query: Query) -> Rates:
@@ -102,39 +103,61 @@ def _rules(
     return Rules(of_middles, before, after, stutters, covering, edit and most > 1)
 
 
-def _weigh(
-    references: References, rates: Rates, number: np.ndarray, rules: Rules, size: int
-) -> tuple[Packed, Pool]:
-    """The references that the search reads, weightiest first, and their index."""
-    whole, source = references.sequences, references.source
-    assert source is not None
-    refs = Packed(*renumber(whole.codes, whole.offsets, number))
-    lengths = whole.lengths.clip(rules.query.shortest, rules.query.longest)
-    weights = references.weights * (whole.lengths > 0)
-    weights = weights / (weights.sum() or 1.0)
-    trust = np.ones(len(rates.items))
-    if references.rates is not None:
-        typical = rates.typical or max(weights @ lengths, rules.query.shortest)
-        stake = 2 / (lengths + typical)
-        weights, held = calibrate(refs.codes, refs.offsets, weights, stake, rates.values)
-        trust = (rates.values / held).clip(0, 1)
-        if rates.exact:
-            # What the pool still lacks of an item comes from a reference whose others are unknown.
-            lacking = np.flatnonzero(rates.values > held)
-            refs = Packed.join(
-                [refs, Packed(lacking.astype(np.int32), np.arange(len(lacking) + 1))]
-            )
-            length = min(max(typical, rules.query.shortest), rules.query.longest)
-            weights = np.append(weights, (rates.values - held)[lacking] * (length + typical) / 2)
-            lengths = np.append(lengths, np.full(len(lacking), length))
-            source = np.append(source, np.full(len(lacking), source.max(initial=0)))
-    weights = weights * (refs.lengths > 0)
-    if not rules.query.own:
-        any_length = rules.query._replace(shortest=1, longest=WIDTH, revisits=True)
-        weights *= any_length.obeyed_by(refs)
-    rows, weights = thin_out(weights, size)
-    refs = refs.take(rows)
-    return refs, Pool.of(refs, trust, weights, lengths[rows], source[rows])
+class _Weighed(NamedTuple):
+    """References in the search's numbering of items, with their whole lengths."""
+
+    sequences: Packed
+    weights: np.ndarray
+    lengths: np.ndarray
+    source: np.ndarray
+
+
+def _renumbered(references: References, number: np.ndarray, of_middles: Query) -> _Weighed:
+    whole = references.sequences
+    lengths = whole.lengths
+    weights = references.weights * (lengths > 0)
+    return _Weighed(
+        sequences=Packed(*renumber(whole.codes, whole.offsets, number)),
+        weights=weights / (weights.sum(dtype=float) or 1.0),
+        lengths=lengths.clip(of_middles.shortest, of_middles.longest),
+        source=np.zeros(len(whole), int) if references.source is None else references.source,
+    )
+
+
+def _calibrated(refs: _Weighed, rates: Rates, of_middles: Query) -> tuple[_Weighed, np.ndarray]:
+    """The references weighted to fit the rates, and the trust in items that they overrate."""
+    typical = rates.typical or max(refs.weights @ refs.lengths, of_middles.shortest)
+    codes, offsets, stake = (
+        refs.sequences.codes,
+        refs.sequences.offsets,
+        2 / (refs.lengths + typical),
+    )
+    weights, held = calibrate(codes, offsets, refs.weights, stake, rates.values)
+    trust = (rates.values / held).clip(0, 1)
+    if not rates.exact:
+        return refs._replace(weights=weights), trust
+
+    # What is still lacking of an item comes from a typical reference whose other items are unknown.
+    lacking = np.flatnonzero(rates.values > held).astype(np.int32)
+    n, length = len(lacking), np.clip(typical, of_middles.shortest, of_middles.longest)
+    completed = _Weighed(
+        sequences=Packed.join([refs.sequences, Packed(lacking, np.arange(n + 1))]),
+        weights=np.append(weights, (rates.values - held)[lacking] * (length + typical) / 2),
+        lengths=np.append(refs.lengths, np.full(n, length)),
+        source=np.append(refs.source, np.full(n, rates.source)),
+    )
+    return completed, trust
+
+
+def _readable(refs: _Weighed, of_middles: Query, fewest: int) -> _Weighed:
+    """As many references as the search can afford, weightiest first, and none that is ruled out."""
+    weights = refs.weights * (refs.sequences.lengths > 0)
+    if not of_middles.own:
+        any_length = of_middles._replace(shortest=1, longest=WIDTH, revisits=True)
+        weights *= any_length.obeyed_by(refs.sequences)
+    affordable = BUDGET * len(weights) // max(refs.lengths.clip(0, WIDTH).sum(), 1)
+    rows, weights = thin_out(weights, max(int(affordable), fewest))
+    return _Weighed(refs.sequences.take(rows), weights, refs.lengths[rows], refs.source[rows])
 
 
 def _search(

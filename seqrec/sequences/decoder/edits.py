@@ -9,6 +9,7 @@ from seqrec.sequences.decoder.board import NEVER, Board, Rules, kernel, worth
 from seqrec.sequences.decoder.pool import Pool
 
 ROUNDS = 3  # of deleting and then inserting; a fourth hardly ever changes a sequence
+SHORT = 6  # items; in a longer one, trying an insertion at every place costs more than it gains
 TIE = 1e-4  # the weight of an item's plain rate, which decides once the pool is covered
 
 
@@ -65,8 +66,8 @@ def _without(items: np.ndarray, place: int) -> np.ndarray:
 
 
 @kernel
-def _with(pool: Pool, board: Board, items: np.ndarray, new: int) -> np.ndarray:
-    longer, place = np.empty(len(items) + 1, np.int32), _best_place(pool, board, items, new)
+def _with(items: np.ndarray, place: int, new: int) -> np.ndarray:
+    longer = np.empty(len(items) + 1, np.int32)
     for at in range(len(longer)):
         longer[at] = new if at == place else items[at - (at > place)]
     return longer
@@ -79,8 +80,29 @@ def grown(pool: Pool, board: Board, items: np.ndarray, shortest: int) -> np.ndar
     The pool must have at least ``shortest`` items.
     """
     while len(items) < shortest:
-        items = _with(pool, board, items, _promise(pool, board, items).argmax())
+        new = _promise(pool, board, items).argmax()
+        items = _with(items, _best_place(pool, board, items, new), new)
     return items
+
+
+@kernel
+def _insert(
+    pool: Pool, board: Board, rules: Rules, items: np.ndarray, new: int, room: float, best: float
+) -> tuple[np.ndarray, float]:
+    """The best sequence that takes in a new item, and its worth; or the old, if none passes it."""
+    full = len(items) == board.items.shape[1]  # then the new item replaces another
+    first, last = 0, len(items)
+    if full or (rules.cover and len(items) > SHORT):
+        first = last = _best_place(pool, board, items, new)
+    found = items
+    for place in range(first, last + 1):
+        longer = _with(items, place, new)
+        for dropped in range(len(longer) if full else 1):
+            trial = _without(longer, dropped) if full else longer
+            value = worth(pool, board, rules, trial, room, best)
+            if value > best:
+                best, found = value, trial
+    return found, best
 
 
 @kernel
@@ -88,9 +110,8 @@ def climb(
     pool: Pool, board: Board, rules: Rules, items: np.ndarray, room: float, patience: int
 ) -> np.ndarray:
     """Edit a sequence while that pays, giving up on a round after ``patience`` useless items."""
-    best = worth(pool, board, rules, items, room, NEVER)
-    if not rules.cover:  # there, a sequence that is in the list is still the one to beat
-        best = board.score.max()
+    # Without cover, the climb starts from the list's leader, which is still on the board.
+    best = worth(pool, board, rules, items, room, NEVER) if rules.cover else board.score.max()
     for _ in range(ROUNDS):
         before, misses = best, 0
         for place in range(len(items) - 1, -1, -1):
@@ -103,14 +124,9 @@ def climb(
         while misses < patience and promise.max() > 0:
             new = promise.argmax()
             promise[new] = 0
-            longer, bar = _with(pool, board, items, new), best
-            full = len(longer) > board.items.shape[1]  # then the new item replaces another
-            for place in range(len(longer) if full else 1):
-                trial = _without(longer, place) if full else longer
-                value = worth(pool, board, rules, trial, room, best)
-                if value > best:
-                    best, items = value, trial
-            misses += best <= bar
+            items, value = _insert(pool, board, rules, items, new, room, best)
+            misses += value <= best
+            best = value
         if best <= before:
             break
     return items

@@ -10,9 +10,9 @@ from seqrec.core.errors import check_choice, check_share
 from seqrec.core.progress import progress
 from seqrec.core.threads import in_threads
 from seqrec.sequences.base import OPTIONS, SequenceModel
-from seqrec.sequences.decoder.crowd import SIZE, Crowd
-from seqrec.sequences.decoder.decode import REFERENCES, VARIETY, Choice, decode
-from seqrec.sequences.decoder.references import References
+from seqrec.sequences.decoder.crowd import Crowd
+from seqrec.sequences.decoder.decode import VARIETY, Choice, decode
+from seqrec.sequences.decoder.references import SOURCES, References
 from seqrec.sequences.lists import Lists
 from seqrec.sequences.query import NO_END, Queries, Query
 
@@ -49,8 +49,8 @@ class DecodedModel(SequenceModel):
     def _rank(self, queries: Queries, k: int) -> Lists:
         return self._decode(queries, k)[0]
 
-    def _decode(self, queries: Queries, k: int, sources: int = 0) -> tuple[Lists, np.ndarray]:
-        """The lists, and the share of each row's score that each of so many sources gave.
+    def _decode(self, queries: Queries, k: int) -> tuple[Lists, np.ndarray]:
+        """The lists, and the share of each row's score that each source gave.
 
         A newcomer's rows are credited to the last source.
         """
@@ -72,7 +72,7 @@ class DecodedModel(SequenceModel):
         lists = as_lists(numbers, choices)
         personal = (by_anchor | by_history)[lists.user]
         source = np.where(personal, self.name, "popular").astype(object)
-        return lists._replace(source=source), _shares(choices, personal, sources)
+        return lists._replace(source=source), _shares(choices, personal)
 
     def _serve(self, queries: Queries, numbers: np.ndarray, k: int, part: slice) -> list[Choice]:
         batch = queries.take(numbers[part])
@@ -89,12 +89,12 @@ class DecodedModel(SequenceModel):
             asker = q if history_matters[q] else None
             key = asker, query.start.tobytes(), query.end, query.shortest, query.longest
             if key not in made:
-                made[key] = self._choose(self._crowd.references(query), query, k, SIZE)
+                made[key] = self._choose(self._crowd.references(query), query, k)
             choices.append(made[key])
         return choices
 
-    def _choose(self, pool: References, query: Query, k: int, size: int = REFERENCES) -> Choice:
-        how = {"edit": self._edits, "stutters": self._stutters, "size": size}
+    def _choose(self, pool: References, query: Query, k: int) -> Choice:
+        how = {"edit": self._edits, "stutters": self._stutters}
         return decode(pool, query, k, self.match, self.variety, **how)
 
     def _query(self, queries: Queries, q: int) -> Query:
@@ -134,12 +134,7 @@ def as_lists(numbers: np.ndarray, choices: list[Choice]) -> Lists:
     )
 
 
-def _shares(choices: list[Choice], personal: np.ndarray, sources: int) -> np.ndarray:
-    shares, first = np.zeros((len(personal), sources)), 0
-    for choice in choices if sources else ():
-        rows, columns = choice.support.shape
-        shares[first : first + rows, :columns] = choice.support
-        first += rows
-    shares[~personal] = 0
-    shares[shares.sum(axis=1) == 0, -1:] = 1
-    return shares / shares.sum(axis=1, keepdims=True)
+def _shares(choices: list[Choice], personal: np.ndarray) -> np.ndarray:
+    support = np.vstack([np.empty((0, SOURCES)), *(choice.support for choice in choices)])
+    support[~personal | (support.sum(axis=1) == 0)] = np.eye(SOURCES)[-1]
+    return support / support.sum(axis=1, keepdims=True)

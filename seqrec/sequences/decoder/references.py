@@ -8,6 +8,8 @@ from seqrec.core.packed import Packed
 from seqrec.sequences.query import NO_END, Conditioned, Query
 
 WIDTH = 64  # the first items of a reference that are read: one machine word of positions
+SOURCES = 3  # kinds of evidence that an explanation can tell apart
+# The next three were set on validation data, where the scores hardly depend on them.
 RUN = 4.0  # how much more a sequence counts for each last item of the start that it matches
 ARRIVAL = 8.0  # and for going on to the end
 ASTRAY = 0.05  # what it still counts if it never passes the start's last item
@@ -29,12 +31,13 @@ class Rates(NamedTuple):
     values: np.ndarray
     typical: float | None = None
     exact: bool = False
+    source: int = 0  # of those one-item references
 
 
 class References(NamedTuple):
     """Weighted middles: what may stand between a query's start and its end.
 
-    ``source`` numbers the kind of evidence behind each, from 0, for explanations.
+    ``source`` numbers the kind of evidence behind each, from 0 to 2, for explanations.
     """
 
     sequences: Packed
