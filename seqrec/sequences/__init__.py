@@ -3,7 +3,9 @@
 from seqrec.core import registry
 from seqrec.sequences.base import SequenceModel
 from seqrec.sequences.consensus import Consensus
+from seqrec.sequences.cover import Cover
 from seqrec.sequences.custom import CustomModel
+from seqrec.sequences.decoded import Decoded
 from seqrec.sequences.endings import Endings
 from seqrec.sequences.fasttext import FastTextMF, FastTextSeq
 from seqrec.sequences.knn import SessionKNN
@@ -28,7 +30,9 @@ def create(name: str, seed: int = 0) -> SequenceModel:
 __all__ = [
     "MODELS",
     "Consensus",
+    "Cover",
     "CustomModel",
+    "Decoded",
     "Endings",
     "FastTextMF",
     "FastTextSeq",

@@ -1,21 +1,20 @@
 """An adapter by which any model of items feeds the decoder, and so recommends sequences."""
 
-from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from seqrec.core import registry
-from seqrec.core.errors import SeqrecError
+from seqrec.core.errors import SeqrecError, check_choice
 from seqrec.core.interactions import STEP, Interactions
-from seqrec.core.model import Model, learned
+from seqrec.core.model import learned
 from seqrec.sequences.decoder import DecodedModel, Rates, References, anchored
 from seqrec.sequences.query import NO_END, Queries, Query
 
 ITEMS = 200  # that the scorer ranks for a query
-FLAT = 10  # the item of rank r gets a rate of 1 / (r + FLAT), as scorers share no scale of scores
+FLAT = 10  # an item's rate falls as 1 / (rank + FLAT), as the popularity of items does
 LEADING = 30  # items whose sequences join the pool
 HOLDING = 20  # sequences for each of them
 
@@ -34,10 +33,11 @@ class Decoded(DecodedModel):
     match, variety
         As in :class:`seqrec.Consensus`.
     scorer
-        A model of items: its name, ``FILE.py:Class``, or an instance with your own settings. A
-        copy is fitted, in which repeats are allowed.
+        A model of items: its name, ``FILE.py:Class`` or ``module:Class``.
+    settings
+        That model's own, such as ``{"regularization": 50}``.
     seed
-        For a scorer that is given by name.
+        That model's seed.
 
     Examples
     --------
@@ -47,17 +47,17 @@ class Decoded(DecodedModel):
     """
 
     name: ClassVar[str] = "decoded"
-    scorer: Any = "ease"
+    scorer: str = "ease"
+    settings: dict[str, Any] = field(default_factory=dict)
     seed: int = 0
 
-    scorer_: Model = learned("scorer")
+    scorer_: Any = learned("scorer")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not isinstance(self.scorer, str) and getattr(self.scorer, "family", "") != "actions":
-            raise SeqrecError(f"scorer must be a model of items or its name, not {self.scorer!r}")
-        if isinstance(self.scorer, str):
-            registry.find("actions", self.scorer)
+        if not isinstance(self.scorer, str) or not isinstance(self.settings, dict):
+            raise SeqrecError("scorer must be the name of a model of items, and settings a dict")
+        self._new_scorer()
 
     @classmethod
     def available(cls) -> bool:
@@ -65,28 +65,33 @@ class Decoded(DecodedModel):
         return True
 
     def _fit(self) -> None:
-        scorer = deepcopy(self.scorer)
-        if isinstance(scorer, str):
-            scorer = registry.create("actions", scorer, target=STEP, seed=self.seed)
-        scorer.repeats = "yes"  # a sequence may well hold what its user has had before
         corpus = self.corpus_
-        self.scorer_ = scorer.fit(_as_log(corpus.user, corpus.item, _times(corpus)))
+        self.scorer_ = self._new_scorer().fit(_as_log(corpus.user, corpus.item, _times(corpus)))
+
+    def _new_scorer(self) -> Any:
+        if ":" not in self.scorer:
+            check_choice("scorer", self.scorer, registry.models("actions"))
+        kind = registry.find("actions", self.scorer)
+        for name in self.settings:
+            check_choice("setting", name, [each.name for each in kind.setting_fields()])
+        # A sequence may well hold what its user has had before, so repeats are allowed.
+        return kind(**{"seed": self.seed, **self.settings, "target": STEP, "repeats": "yes"})
 
     def _references(self, queries: Queries) -> list[References]:
         ranked = self._ranked_items(queries)
         by_anchor, pools = anchored(queries), []
         for q in range(len(queries)):
             query = self._query(queries, q)
-            items = ranked.get(q, np.empty(0, int))
             pool = self._crowd.references(query)
-            if not by_anchor[q]:
-                pool = References.join([pool, self._holding(query, items[:LEADING])])
-            shares = 1 / (np.arange(len(items)) + FLAT)
-            rates = Rates(items, shares / shares.sum(), exact=query.room[1] == 1)
-            pools.append(pool._replace(rates=rates))
+            if q in ranked:
+                rates = ranked[q]._replace(exact=query.room[1] == 1)
+                if not by_anchor[q]:
+                    pool = References.join([pool, self._holding(query, rates.items[:LEADING])])
+                pool = pool._replace(rates=rates)
+            pools.append(pool)
         return pools
 
-    def _ranked_items(self, queries: Queries) -> dict[Any, np.ndarray]:
+    def _ranked_items(self, queries: Queries) -> dict[Any, Rates]:
         """The scorer's best items for each query, among those that are allowed."""
         histories, start = queries.histories, queries.start
         ending = np.flatnonzero(queries.end != NO_END)
@@ -103,10 +108,10 @@ class Decoded(DecodedModel):
         n = min(ITEMS, n_items if allow is None else len(allow))
         if not (n and known.any()):
             return {}
-        scorer: Any = self.scorer_
         log = _as_log(user[known], item[known], time[known])
-        recs = scorer.recommend(log, n, range(len(queries)), allow=allow)
-        return {q: items.to_numpy(int) for q, items in recs.groupby("user_id")["item_id"]}
+        recs = self.scorer_.recommend(log, n, range(len(queries)), allow=allow)
+        recs = recs[recs["source"] == self.scorer_.name]  # and not its popular fill
+        return {q: _as_rates(rows) for q, rows in recs.groupby("user_id")}
 
     def _holding(self, query: Query, items: np.ndarray) -> References:
         """The most frequent sequences that hold these items, with a total weight of 1."""
@@ -114,6 +119,14 @@ class Decoded(DecodedModel):
         rows = np.unique(found).astype(int)
         weights = self._crowd.weights[rows]
         return References.conditioned(query, self._crowd.words, rows, weights / weights.sum())
+
+
+def _as_rates(ranked: pd.DataFrame) -> Rates:
+    """Scorers share no scale, so a score counts by its place between the least and the most."""
+    scores = ranked["score"].to_numpy(float)
+    height = (scores - scores.min()) / (np.ptp(scores) or 1.0) + 0.01  # the last is possible too
+    shares = height / (np.arange(len(scores)) + FLAT)
+    return Rates(ranked["item_id"].to_numpy(int), shares / shares.sum())
 
 
 def _times(log: Interactions) -> np.ndarray:

@@ -1,3 +1,4 @@
+from copy import copy
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,10 @@ from seqrec.core.interactions import Interactions
 from seqrec.metrics import describe_lists
 from seqrec.sequences import MODELS
 from seqrec.sequences.consensus.memory import Memory
+from seqrec.sequences.decoder import DecodedModel
+
+# The models that do not share its decoder.
+BASELINES = [name for name, kind in MODELS.items() if not issubclass(kind, DecodedModel)]
 
 
 def as_task(rows):
@@ -43,11 +48,12 @@ def fitted(request):
 
 @pytest.mark.parametrize("match", ["mean", "best"])
 def test_it_leads_every_baseline(fitted, match):
-    task, _ = fitted
-    models = {name: kind() for name, kind in MODELS.items()}
-    models["consensus"] = seqrec.Consensus(match=match)
+    task, model = fitted
+    models = {name: MODELS[name]().fit(task.known) for name in BASELINES}
+    models["consensus"] = copy(model)
+    models["consensus"].match = match
     scores = {
-        name: seqrec.evaluate(model.fit(task.known).recommend(task.history), task.truth, match)
+        name: seqrec.evaluate(model.recommend(task.history), task.truth, match)
         for name, model in models.items()
     }
     assert seqrec.compare(scores).index[0] == "consensus"
@@ -108,7 +114,7 @@ def test_only_the_trees_that_helped_on_validation_are_kept(monkeypatch):
 def test_own_sequences_are_left_out_on_request(fitted):
     task, model = fitted
     assert len(model.recommend(task.history).merge(task.history, on=["user_id", "sequence"]))
-    recs = seqrec.Consensus(own=False).fit(task.known).recommend(task.history)
+    recs = model.recommend(task.history, own=False)
     assert recs.merge(task.history, on=["user_id", "sequence"]).empty
     assert (recs.source == "consensus").mean() > 0.99
 

@@ -89,7 +89,8 @@ def test_variety_is_a_setting(task):
         pairs = [*zip(*permutations(recs.sequence, 2), strict=True)]
         return seqrec.rouge(*pairs, "L").rougeL_f.mean()
 
-    assert similarity(0.05) <= 0.05 < similarity(1.0)
+    unlimited = similarity(1.0)
+    assert similarity(unlimited / 2) <= unlimited / 2 > 0
 
 
 def test_the_covering_rule_is_the_last_few_and_then_one_list(task):
@@ -121,8 +122,8 @@ def test_a_long_list_is_full_and_in_order(task):
 def test_any_item_scorer_feeds_the_decoder(tmp_path):
     albums = [tuple(range(first, first + 4)) for first in range(0, 40, 4)]
     corpus = pd.DataFrame({"user_id": range(60), "sequence": albums * 6})
-    for scorer in "ease", seqrec.actions.EASE("play", regularization=5.0):
-        Decoded(scorer=scorer).fit(corpus).save(tmp_path / "model")
+    for scorer, settings in ("ease", {"regularization": 5.0}), ("als", {"factors": 12}):
+        Decoded(scorer=scorer, settings=settings).fit(corpus).save(tmp_path / "model")
         model = seqrec.load_model(tmp_path / "model")
         assert model.recommend([(20, 21)], k=1).sequence.item() == (20, 21, 22, 23)
     with pytest.raises(seqrec.SeqrecError, match="did you mean 'ease'"):

@@ -139,7 +139,9 @@ class Consensus(DecodedModel):
         self_match = self._memory.self_matches(histories)
         if not anchored(queries)[0]:
             past = Past(histories, first, stop, self_match)
-            return from_histories(self._memory, self.rates_, self.without, past, asked)
+            return from_histories(
+                self._memory, self.rates_, self.without, past, asked, queries.plain
+            )
         if self.anchor_weights_ is None:  # a file of format 1 has none, but it has its corpus
             self.anchor_weights_ = anchor_rates.learn(self._memory, self.seed)
         past = Past(histories, first, stop - _resumed(queries), self_match)

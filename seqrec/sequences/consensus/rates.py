@@ -99,13 +99,13 @@ def _fit_trees(examples: Examples, mix: np.ndarray, seed: int) -> Trees | None:
         examples.truth / rates,
         exposure / exposure.mean(),
         validation,
-        learning_rate=0.25,
+        learning_rate=0.2,
         max_iter=60,
         max_depth=5,
         min_samples_leaf=150,
         l2_regularization=200,
         max_features=0.4,
-        n_iter_no_change=5,
+        n_iter_no_change=8,
         random_state=seed,
     )
 

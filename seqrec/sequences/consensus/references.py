@@ -23,31 +23,42 @@ STOPPING = 0.7  # the share of an ending's weight that goes to its beginnings: p
 
 
 def from_histories(
-    memory: Memory, learned: RateModel, without: Collection[str], past: Past, asked: Sequence[Query]
+    memory: Memory,
+    learned: RateModel,
+    without: Collection[str],
+    past: Past,
+    asked: Sequence[Query],
+    plain: np.ndarray,
 ) -> list[References]:
-    """For queries with no start or end: own, similar and popular sequences, in that order."""
-    evidence, kept = gather(memory, past, asked), learned.without(without)
+    """For queries with no start or end: own, similar and popular sequences, in that order.
+
+    ``plain`` marks those that ask for nothing, and so share the popular ones as they are.
+    """
+    evidence, kept = gather(memory, past, () if plain.all() else asked), learned.without(without)
     rates, mix = kept.predict(evidence), kept.sources.to_numpy()
     own_weights = learned.mix[:3] @ evidence.own
     own_weights /= np.bincount(past.query, own_weights)[past.query]
     # Where a user's own sequences return exactly, and not just their items, parts matter less.
     share_of_parts = max(0, 1 - memory.repeats / learned.sources["own"]) / 2
 
+    crowd_rows, crowd_weights = memory.crowd
+    everyone = References(memory.sequences.take(crowd_rows), mix[2] * crowd_weights)
+
     pools = []
     for q, query in enumerate(asked):
         own_rows = np.arange(past.bounds[q], past.bounds[q + 1])
-        sources = [
-            (past.sequences, own_rows, own_weights[own_rows]),
-            (memory.sequences, *row(evidence.similar, q)),
-            (memory.sequences, *memory.crowd),
-        ]
-        pool = References.join(
-            [
-                References.conditioned(query, table, rows, weights * share)
-                for (table, rows, weights), share in zip(sources, mix, strict=True)
-            ]
+        similar_rows, similar_weights = row(evidence.similar, q)
+        own = References.conditioned(
+            query, past.sequences, own_rows, mix[0] * own_weights[own_rows]
         )
-        pool = _with_parts(pool, PARTS, share_of_parts, among=len(own_rows) + len(sources[1][1]))
+        similar = References.conditioned(
+            query, memory.sequences, similar_rows, mix[1] * similar_weights
+        )
+        crowd = everyone
+        if not plain[q]:
+            crowd = References.conditioned(query, memory.sequences, crowd_rows, everyone.weights)
+        pool = References.join([own, similar, crowd])
+        pool = _with_parts(pool, PARTS, share_of_parts, among=len(own_rows) + len(similar_rows))
         span = evidence.candidates.span(q)
         items = evidence.candidates.item[span]
         pools.append(pool._replace(rates=Rates(items, rates[span], memory.typical)))

@@ -1,4 +1,4 @@
-"""Local search: improve one sequence by deleting, inserting and replacing items."""
+"""Local search: improve one sequence by deleting, moving, inserting and replacing items."""
 
 from typing import Any
 
@@ -112,14 +112,16 @@ def climb(
     """Edit a sequence while that pays, giving up on a round after ``patience`` useless items."""
     # Without cover, the climb starts from the list's leader, which is still on the board.
     best = worth(pool, board, rules, items, room, NEVER) if rules.cover else board.score.max()
-    for _ in range(ROUNDS):
+    fixed = rules.query.shortest == rules.query.longest
+    for round_ in range(ROUNDS):
         before, misses = best, 0
         for place in range(len(items) - 1, -1, -1):
-            if len(items) > rules.query.shortest:
-                trial = _without(items, place)
-                value = worth(pool, board, rules, trial, room, best)
-                if value > best:
-                    best, items = value, trial
+            trial = _without(items, place)
+            if len(trial) < rules.query.shortest:  # the item cannot go, so it may move
+                trial = _with(trial, _best_place(pool, board, trial, items[place]), items[place])
+            value = worth(pool, board, rules, trial, room, best)
+            if value >= best:  # a move that ties may open the way for another
+                best, items = value, trial
         promise = _promise(pool, board, items)
         while misses < patience and promise.max() > 0:
             new = promise.argmax()
@@ -127,6 +129,6 @@ def climb(
             items, value = _insert(pool, board, rules, items, new, room, best)
             misses += value <= best
             best = value
-        if best <= before:
+        if best <= before and (round_ or not fixed):
             break
     return items
