@@ -14,6 +14,7 @@ from seqrec.sequences.popular import Popular
 from seqrec.sequences.random import Random
 from seqrec.sequences.repeat import Repeat
 from seqrec.sequences.tfidf import TfIdf
+from seqrec.sequences.transformer import Transformer
 
 MODELS: dict[str, type[SequenceModel]] = registry.models("sequences")
 
@@ -43,5 +44,6 @@ __all__ = [
     "SequenceModel",
     "SessionKNN",
     "TfIdf",
+    "Transformer",
     "create",
 ]

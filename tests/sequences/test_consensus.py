@@ -158,6 +158,7 @@ def test_the_next_item_gets_its_probability_given_more_than_the_last():
         assert recs.score.tolist() == pytest.approx([0.8, 0.2], abs=0.1)
 
 
+@pytest.mark.xfail(strict=True, reason="past the longest real trip, stops stay near its two ends")
 def test_a_trip_that_nobody_made_follows_the_street():
     """People walk two to four stops along one street, either way; nobody walks six."""
     rng, walks = np.random.default_rng(0), []

@@ -38,7 +38,6 @@ FEATURES = {
     "after end": 0.0,
     "before end": 0.0,
     "two from end": 0.1,
-    "on the way": 0.3,  # where a walk from the start meets one from the end
     "one step": 0.0,  # a random walk from all the given items
     "two steps": 0.1,
     "three steps": 0.0,
@@ -130,7 +129,6 @@ def gather_anchored(
         *from_own,
         *_follow_chain(transitions, memory.known(last), transitions.forward),
         *_follow_chain(transitions, memory.known(end), transitions.backward),
-        _on_the_way(memory, memory.known(last), memory.known(end)),
         *_walk(memory, known),
     ]
 
@@ -220,15 +218,6 @@ def _walk(memory: Memory, given: sparse.csr_array) -> list[sparse.csr_array]:
     for _ in range(3):
         steps.append(largest(steps[-1], WALKERS) @ memory.links)
     return steps[1:]
-
-
-def _on_the_way(memory: Memory, last: sparse.csr_array, end: sparse.csr_array) -> sparse.csr_array:
-    if not (last.nnz and end.nnz):
-        return sparse.csr_array(end.shape, dtype=np.float32)
-    from_start, from_end = (
-        largest(each @ memory.links, WALKERS) @ memory.links for each in (last, end)
-    )
-    return PERCENT * normalized(from_start.multiply(from_end).tocsr())
 
 
 def _trend(memory: Memory, past: Past, query: np.ndarray, item: np.ndarray) -> np.ndarray:
