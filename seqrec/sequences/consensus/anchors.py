@@ -115,6 +115,13 @@ class AnchoredEvidence(NamedTuple):
     own: Neighbours
     others: Neighbours
 
+    @property
+    def progress(self) -> np.ndarray:
+        """For each candidate, how much more often it stood near the end than near the start."""
+        column = dict(zip(FEATURES, self.features.T, strict=True))
+        near_start = column["after start"] + column["before start"]
+        return column["after end"] + column["before end"] - near_start
+
 
 def gather_anchored(
     memory: Memory, transitions: Transitions, past: Past, asked: Sequence[Query]

@@ -12,13 +12,14 @@ from seqrec.sequences.consensus.evidence import gather
 from seqrec.sequences.consensus.memory import Memory
 from seqrec.sequences.consensus.past import Past
 from seqrec.sequences.consensus.rates import RateModel
-from seqrec.sequences.decoder import Rates, References, fitness
+from seqrec.sequences.decoder import WIDTH, Rates, References, fitness
 from seqrec.sequences.query import NO_END, Query
 
 SPLIT = 60  # the weightiest references, which stand for their parts too
 PARTS = np.array([(0, 2), (2, 4), (0, 1), (3, 4), (1, 3)])  # from and to, in quarters
 OWN = 4.0  # what one of the user's sequences counts beside another's that fits a query as well
 BEGINNINGS = np.array([(0, 1), (0, 2), (0, 3)])
+ROUTE = 0.01  # of the pool's weight: enough to settle an order that real trips leave open
 STOPPING = 0.7  # the share of an ending's weight that goes to its beginnings: people stop anywhere
 
 
@@ -74,7 +75,7 @@ def from_anchors(
 ) -> list[References]:
     """For queries with a start or an end: what the user and others did from there, or to there."""
     evidence = gather_anchored(memory, transitions, past, asked)
-    rates = anchor_rates.predict(weights, evidence, asked)
+    rates, progress = anchor_rates.predict(weights, evidence, asked), evidence.progress
     pools = []
     for q, query in enumerate(asked):
         own, others = _middles(evidence.own, q, query), _middles(evidence.others, q, query)
@@ -83,6 +84,8 @@ def from_anchors(
             pool = _with_parts(pool, BEGINNINGS, STOPPING)
         span = evidence.candidates.span(q)
         items = evidence.candidates.item[span]
+        if len(query.start) and query.end != NO_END and len(items):
+            pool = _with_route(pool, items, rates[span], progress[span])
         pools.append(pool._replace(rates=Rates(items, rates[span], exact=True, source=1)))
     return pools
 
@@ -91,6 +94,23 @@ def _middles(neighbours: Neighbours, q: int, query: Query) -> References:
     span, parts = slice(*neighbours.bounds[q : q + 2]), neighbours.parts[q]
     fit = fitness(query, parts, neighbours.lengths[span])
     return References(parts.middles, fit * neighbours.likeness[span] ** 2)
+
+
+def _with_route(
+    pool: References, items: np.ndarray, rates: np.ndarray, progress: np.ndarray
+) -> References:
+    """One more reference, of the likeliest items in order from the start to the end.
+
+    It says which comes first of two items that no real trip holds together.
+    """
+    assert pool.source is not None
+    likely = np.argsort(-rates, kind="stable")[:WIDTH]
+    route = items[likely[np.argsort(progress[likely], kind="stable")]]
+    return References(
+        Packed.join([pool.sequences, Packed(route, np.array([0, len(route)]))]),
+        np.append(pool.weights, ROUTE * (pool.weights.sum() or 1.0)),
+        np.append(pool.source, 1),
+    )
 
 
 def _with_parts(

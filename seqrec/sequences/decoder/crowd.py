@@ -9,7 +9,7 @@ from seqrec.sequences.filling import Popularity
 from seqrec.sequences.query import NO_END, Query
 
 SIZE = 2_000  # distinct sequences that stand for the corpus
-HALF_LIFE = 0.25  # as a share of the corpus's sequences, so that no stray date can set it
+HALF_LIFE = 0.5  # as a share of the corpus's sequences, so that no stray date can set it
 FEWEST = 1_000  # sequences in a half-life, so that a small log is used nearly whole
 LOUDEST = 10  # sequences that one user counts as, at the most
 
