@@ -8,7 +8,7 @@ from seqrec.metrics.kernels import ONE, ZERO
 from seqrec.sequences.decoder.board import NEVER, Board, Rules, kernel, worth
 from seqrec.sequences.decoder.pool import Pool
 
-ROUNDS = 3  # of deleting and then inserting; a fourth hardly ever changes a sequence
+ROUNDS = 2  # of deleting and then inserting; the next sweep goes on from there
 SHORT = 6  # items; in a longer one, trying an insertion at every place costs more than it gains
 TIE = 1e-4  # the weight of an item's plain rate, which decides once the pool is covered
 
