@@ -23,7 +23,7 @@ from seqrec.sequences.decoder.edits import climb, grown
 from seqrec.sequences.decoder.pool import Pool
 
 PATIENCE = 3  # items that fail to improve a sequence before the search stops adding
-SWEEPS = 2  # times that each sequence of a covering list is improved, given the others
+SWEEPS = 2  # times that each sequence is improved, given the others; one scores about 1% less
 
 
 @kernel
