@@ -22,7 +22,9 @@ from .metrics import evaluate_items as evaluate_items
 from .metrics import rouge as rouge
 from .metrics import summarize as summarize
 from .sequences import Consensus as Consensus
+from .sequences import Cover as Cover
 from .sequences import CustomModel as CustomModel
+from .sequences import Decoded as Decoded
 from .sequences import Endings as Endings
 from .sequences import FastTextMF as FastTextMF
 from .sequences import FastTextSeq as FastTextSeq
@@ -32,4 +34,5 @@ from .sequences import Random as Random
 from .sequences import Repeat as Repeat
 from .sequences import SessionKNN as SessionKNN
 from .sequences import TfIdf as TfIdf
+from .sequences import Transformer as Transformer
 from .study import run_study as run_study

@@ -32,6 +32,8 @@ class Model:
     family: ClassVar[str]
     #: The few settings that a study tries on validation data, beside the model's own.
     search: ClassVar[tuple[dict[str, Any], ...]] = ()
+    #: Whether a study that names no models runs this one.
+    usual: ClassVar[bool] = True
 
     def __init_subclass__(cls) -> None:
         if not cls.built_in():

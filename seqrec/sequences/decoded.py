@@ -47,6 +47,7 @@ class Decoded(DecodedModel):
     """
 
     name: ClassVar[str] = "decoded"
+    usual = False  # it is an adapter, and as good as the scorer that it is given
     scorer: str = "ease"
     settings: dict[str, Any] = field(default_factory=dict)
     seed: int = 0
@@ -58,11 +59,6 @@ class Decoded(DecodedModel):
         if not isinstance(self.scorer, str) or not isinstance(self.settings, dict):
             raise SeqrecError("scorer must be the name of a model of items, and settings a dict")
         self._new_scorer()
-
-    @classmethod
-    def available(cls) -> bool:
-        """Always. Saying so keeps the adapter out of a study that does not name it."""
-        return True
 
     def _fit(self) -> None:
         corpus = self.corpus_

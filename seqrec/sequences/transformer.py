@@ -63,6 +63,7 @@ class Transformer(DecodedModel):
     """
 
     name: ClassVar[str] = "transformer"
+    usual = False  # so that a study is the same with PyTorch and without
     dim: int = 64
     layers: int = 2
     copy: bool = True

@@ -16,11 +16,8 @@ logger = logging.getLogger("seqrec")
 
 
 def usual_models(family: str) -> list[str]:
-    """The names that a study of ``"sequences"`` or ``"actions"`` runs by default.
-
-    A model behind an optional extra runs only if it is named, so all installs run the same study.
-    """
-    return [name for name, kind in registry.models(family).items() if "available" not in vars(kind)]
+    """The names that a study of ``"sequences"`` or ``"actions"`` runs by default."""
+    return [name for name, kind in registry.models(family).items() if kind.usual]
 
 
 def labelled(names: Iterable[Any], family: str) -> dict[Any, Any]:
