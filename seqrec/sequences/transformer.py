@@ -22,13 +22,15 @@ from seqrec.core.progress import progress
 from seqrec.sequences.decoder import WIDTH, DecodedModel, Rates, References
 from seqrec.sequences.query import NO_END, Queries, Query
 
-Tensor = Network = Any  # PyTorch's types, which cannot be named without importing it
+# PyTorch's types, which cannot be named without importing it
+Tensor = Any
+Network = Any
 
 STOP, UNKNOWN, FIRST_ITEM = 0, 1, 2  # the tokens; item i is FIRST_ITEM + i
 CONTEXT = 128  # tokens of a history that are read: about a dozen listening sessions
-PLACES = 16  # positions in a sequence that are told apart; nine sessions in ten are no longer
+PLACES = 16  # positions in a sequence that are told apart; few trails or sessions are longer
 HEADS = 2
-DROPOUT = 0.2  # SASRec's; twice as much did worse on Rome's validation users
+DROPOUT = 0.2  # as in RecTools' SASRec; stronger regularization did worse on Rome's validation
 HIDDEN_SHARE = 0.05  # of the items in training are shown as UNKNOWN, so that it too is learned
 BATCH_TOKENS = 1_024  # small batches, since small logs need the steps
 NEGATIVES = 512  # items outside a batch that stand in for all the others in the softmax
@@ -44,7 +46,8 @@ class Transformer(DecodedModel):
     """A causal transformer that samples next sequences, from which the decoder picks the list.
 
     It needs the extra ``transformer`` (PyTorch), and uses a GPU if there is one. Training stops
-    when the loss on held-out users no longer falls.
+    when the loss on held-out users no longer falls. It scores every item at each step of
+    sampling, so it suits catalogues of up to tens of thousands of items.
 
     Parameters
     ----------
@@ -55,7 +58,8 @@ class Transformer(DecodedModel):
     epochs
         The most passes over the corpus.
     samples
-        How many sequences are drawn for a list.
+        How many sequences are drawn for a list. More make it better and slower; it can be changed
+        without a refit.
     seed
         Decides the initialization, the held-out users and the draws.
     match, variety
@@ -98,8 +102,8 @@ class Transformer(DecodedModel):
     def _network(self) -> Network:
         network = self._new_network().eval()
         try:
-            empty = network.token.weight.new_tensor
-            network.load_state_dict({name: empty(each) for name, each in self.weights_.items()})
+            tensor = network.prior.new_tensor
+            network.load_state_dict({name: tensor(each) for name, each in self.weights_.items()})
         except RuntimeError as error:
             raise SeqrecError("the weights do not fit dim, layers and copy: fit again") from error
         return network
@@ -131,12 +135,12 @@ def build(tokens: int, dim: int, layers: int, copy: bool, seed: int) -> Network:
 
     with torch.random.fork_rng():  # the caller's own random numbers stay as they were
         torch.manual_seed(seed)
-        network = nn.Module()
+        network: Network = nn.Module()
         network.token, network.place = nn.Embedding(tokens, dim), nn.Embedding(PLACES, dim)
         network.prior = nn.Parameter(torch.zeros(tokens))
         network.blocks = nn.ModuleList(block() for _ in range(layers))
         network.norm, network.dropout = nn.LayerNorm(dim), nn.Dropout(DROPOUT)
-        network.pointer = nn.Linear(dim, dim + 4) if copy else None  # type: ignore[assignment]
+        network.pointer = nn.Linear(dim, dim + 4) if copy else None
         nn.init.normal_(network.token.weight, std=0.03)  # small, so that the prior rules at first
         nn.init.normal_(network.place.weight, std=0.1)
     return network.to("cuda" if torch.cuda.is_available() else "cpu")
@@ -152,7 +156,8 @@ def read(
     import torch
     from torch.nn.functional import scaled_dot_product_attention
 
-    done, kept = memory[0].shape[-2] if memory else 0, []
+    done = memory[0].shape[-2] if memory else 0
+    kept: list[Tensor] = []
 
     def with_past(states: Tensor) -> Tensor:
         kept.append(torch.cat([memory[len(kept)], states], -2) if memory else states)
