@@ -345,7 +345,9 @@ def sample(network: Network, query: Query, samples: int, seed: int) -> Reference
         if not query.revisits:
             np.put_along_axis(onward, middle, 0, axis=1)
         step = weight.astype(onward.dtype) @ onward
-        expected += step / (size + 4)  # a late item is in a long middle, where it counts less
+        # In ROUGE F an item counts 2 / (both lengths), so a late one counts less. Sequences are
+        # mostly short: about 4 items is what the two lengths add to this one's position.
+        expected += step / (size + 4)
         left, ended = float(step.sum()), sum(each.sum() for each in weights)
         if left <= TAIL * ended:
             break
