@@ -118,8 +118,8 @@ def _question(
     n = len(sequence)
     if kind in (TRIP, APPROACH):
         given = int(kind == TRIP)
-        shape = {"start": sequence[:given], "end": int(sequence[-1]), "shortest": n, "longest": n}
-        return anything._replace(**shape), sequence[given:-1]
+        start, end = sequence[:given], int(sequence[-1])
+        return anything._replace(start=start, end=end, shortest=n, longest=n), sequence[given:-1]
     given = int(rng.integers(n // 2)) + 1  # people ask while most of a sequence is still to come
     longest = given + (1 if kind == NEXT else WIDTH)
     query = anything._replace(start=sequence[:given], shortest=given + 1, longest=longest)

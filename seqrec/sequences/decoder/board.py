@@ -156,7 +156,7 @@ def worth(
     """
     added = gain(pool, board, items, 0, board.trusted[:0])
     if not rules.cover:
-        weakest = board.score.argmin()
+        weakest = int(board.score.argmin())
         if added > board.score[weakest] and admits(board, rules, items):
             place(board, weakest, items, added)
             return added

@@ -21,8 +21,8 @@ class Crowd:
         corpus, self.popularity, self.words = popularity.corpus, popularity, popularity.words
         n = len(corpus.sequences)
         fading = 0.5 ** ((n - corpus.recency) / max(HALF_LIFE * n, FEWEST))
-        self.weights = np.bincount(corpus.lexicon.word, sample_weights(corpus) * fading)
-        self.weights /= self.weights.sum()
+        weights = np.bincount(corpus.lexicon.word, sample_weights(corpus) * fading)
+        self.weights = weights / weights.sum()
         self.sample = thin_out(self.weights, SIZE)
 
         # The items' rates come from the whole corpus, which takes the noise out of the sample.

@@ -8,7 +8,7 @@ from seqrec.metrics.kernels import ONE, ZERO
 from seqrec.sequences.decoder.board import NEVER, Board, Rules, kernel, worth
 from seqrec.sequences.decoder.pool import Pool
 
-ROUNDS = 2  # of deleting and then inserting; the next sweep goes on from there
+ROUNDS = 2  # of deleting and then inserting; a third gains nothing, as another sweep follows
 SHORT = 6  # items; in a longer one, trying an insertion at every place costs more than it gains
 TIE = 1e-4  # the weight of an item's plain rate, which decides once the pool is covered
 
@@ -80,7 +80,7 @@ def grown(pool: Pool, board: Board, items: np.ndarray, shortest: int) -> np.ndar
     The pool must have at least ``shortest`` items.
     """
     while len(items) < shortest:
-        new = _promise(pool, board, items).argmax()
+        new = int(_promise(pool, board, items).argmax())
         items = _with(items, _best_place(pool, board, items, new), new)
     return items
 
@@ -124,11 +124,12 @@ def climb(
                 best, items = value, trial
         promise = _promise(pool, board, items)
         while misses < patience and promise.max() > 0:
-            new = promise.argmax()
+            new = int(promise.argmax())
             promise[new] = 0
             items, value = _insert(pool, board, rules, items, new, room, best)
             misses += value <= best
             best = value
+        # At a fixed length, the first round's ties may pay only in the second.
         if best <= before and (round_ or not fixed):
             break
     return items

@@ -89,7 +89,7 @@ def _best_start(
             total += weight[r] * max(f[r] - covered[r], np.float32(0))
         gains[seed] = total
     while gains.max() > best:
-        seed = gains.argmax()
+        seed = int(gains.argmax())
         gains[seed] = NEVER
         trial = grown(pool, board, codes[offsets[seed] : offsets[seed + 1]], rules.query.shortest)
         value = worth(pool, board, rules, trial, room, best)
@@ -124,7 +124,7 @@ def extend(
     ``support`` gets the part of each slot's score that each source gave. A gain can only fall as
     the list grows, so only the leading one is worked out anew (Minoux's lazy greedy, 1978).
     """
-    slot, shortest = np.count_nonzero(board.size), rules.query.shortest
+    slot, shortest = int(np.count_nonzero(board.size)), rules.query.shortest
     f = np.zeros(len(pool.weight), np.float32)
     heap = [(-np.inf, seed, -1) for seed in range(len(offsets) - 1)]  # -gain, seed, for which slot
     while heap and slot < len(board.size):
