@@ -11,6 +11,7 @@ _MODELS = {
     "consensus": "the consensus model",
     "conversion": "the conversion rule",
     "cover": "the covering rule",
+    "decoded": "the decoded ranking",
     "ease": "EASE",
     "endings": "the endings rule",
     "fasttext": "FastText",
