@@ -6,6 +6,7 @@ import pytest
 
 import seqrec
 from seqrec.sequences import MODELS
+from seqrec.sequences.decoder import DecodedModel
 
 
 def table(**users):
@@ -57,7 +58,8 @@ def test_a_reload_recommends_the_same(model, task, tmp_path):
 
 
 def test_nothing_to_go_on_gives_popular_sequences(model, task):
-    popular = seqrec.Popular().fit(task.known).recommend(task.history[:0], users=["nobody"])
+    impersonal = seqrec.sequences.Cover() if isinstance(model, DecodedModel) else seqrec.Popular()
+    popular = impersonal.fit(task.known).recommend(task.history[:0], users=["nobody"])
     pd.testing.assert_frame_equal(model.recommend(task.history, users=["nobody"]), popular)
     assert model.recommend(task.history[:0]).empty
     if model.name != "repeat":  # which needs no corpus to repeat a sequence
