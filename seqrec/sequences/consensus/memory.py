@@ -19,13 +19,13 @@ from seqrec.sequences.decoder import WIDTH, sample_weights, thin_out
 
 # These bound the work for one query.
 POSTINGS = 600  # an item's latest sequences, or users, that are searched
-TERMS = 30  # a history's weightiest items that are searched for
+TERMS = 60  # a history's weightiest items that are searched for
 TASTE = 120  # items that describe a user
 NEIGHBOURS = 300  # sequences; half as many users
 CROWD = 9_000  # items of the distinct sequences that stand for the whole corpus
 LINKED = 100_000  # the latest sequences, whose items are linked
 LINKS = 50  # of one item
-WALKERS = 60  # a walk's likeliest items, from which it goes on
+WALKERS = 200  # a walk's likeliest items, from which it goes on
 CANDIDATES = 400  # items that are weighed for one user
 TRENDING = 20_000  # items that have a trend in one period
 

@@ -17,9 +17,9 @@ from seqrec.sequences.consensus.past import Past
 
 FOLDS = 6  # so that each fold is asked of a corpus nearly as large as the real one
 CUTS = 4  # places at which one user's history is cut
-EXAMPLES = 6_000  # cuts in all; more cost time, and do not raise validation scores
+EXAMPLES = 8_000  # cuts in all, which bounds the time of a fit
 HORIZON = 8  # sequences after a cut that are its answer
-MISSES = 0.04  # the least chance that a candidate which was wrong is learned from
+MISSES = 0.08  # the least chance that a candidate which was wrong is learned from
 FEWEST_ROWS = 10_000  # of a fold; below this nothing is sampled away
 FEWEST_FOR_TREES = 150  # users with a second sequence; with fewer, trees learn only noise
 FLOOR = 1e-7  # added to every share, so that no candidate is impossible
