@@ -39,12 +39,14 @@ class Contest(NamedTuple):
     target: str | None = None
     cuts: int = 1
     horizon: str = "7D"
+    sasrec_patience: int = 3  # epochs without a better validation score that end its training
 
 
 CONTESTS = {
     "deskdrop": Contest("deskdrop", "items", 20, (1, 4), "LIKE", cuts=6),
     "taobao": Contest("taobao", "items", 8, (4,), "buy"),
-    "tmall": Contest("tmall", "items", 20, (1, 4), "buy", horizon="30D"),
+    # Here an epoch is about 25 steps, and 3 of them would not get past learning popularity.
+    "tmall": Contest("tmall", "items", 20, (1, 4), "buy", horizon="30D", sasrec_patience=10),
     "music": Contest("30music-sample", "next", 25),
 }
 

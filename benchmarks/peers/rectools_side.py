@@ -46,7 +46,6 @@ RECENT = pd.Timedelta("7D")
 #: RecTools' blocks and dropout, at a width and learning rate that converge on a CPU.
 SASREC = {"n_factors": 64, "n_heads": 2, "session_max_len": 30, "lr": 0.004, "batch_size": 128}
 SASREC |= {"loss": "sampled_softmax", "n_negatives": 16}
-PATIENCE = 3  # epochs without a better validation score
 #: SASRec is fitted again for the test only if the validation fit missed this share of the events.
 REFIT_SHARE = 0.05
 
@@ -200,10 +199,11 @@ def run_matrix_model(name: str, validation: Fold, tests: list[Fold]) -> tuple[li
 
 def run_sasrec(validation: Fold, tests: list[Fold]) -> tuple[list[Any], Settings]:
     trials, best, cap = [], {"ndcg": -1.0}, validation.rules["sasrec_epochs"]
+    patience = validation.rules["sasrec_patience"]
     for weight in validation.rules["sasrec_target_weights"]:
         model, dataset = new_sasrec(validation, {"target_weight": weight})
         curve, seconds = [], 0.0
-        while len(curve) < cap and (not curve or len(curve) - 1 - np.argmax(curve) < PATIENCE):
+        while len(curve) < cap and (not curve or len(curve) - 1 - np.argmax(curve) < patience):
             start = process_time()
             model.fit_partial(dataset, 1, 1)
             seconds += process_time() - start
@@ -226,7 +226,7 @@ def run_sasrec(validation: Fold, tests: list[Fold]) -> tuple[list[Any], Settings
     else:
         deep = [deep_lists(model, dataset.item_id_map, fold, best) for fold in tests]
     seconds += process_time() - start
-    capped = best["epochs"] > cap - PATIENCE
+    capped = best["epochs"] > cap - patience
     return deep, {"settings": best, "trials": trials, "seconds": seconds, "capped": bool(capped)}
 
 
