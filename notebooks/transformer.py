@@ -178,7 +178,7 @@ say(
     if (known := data.named_set(dataset)) and known.role == "development"
     else "",
 )
-record(transformer=duel.score, consensus=duel.against, blend=signal.score, no_copy=copying.against)
+record(transformer=duel.score, consensus=duel.against, blend=signal.score)
 page.tolerate(max(means) - min(means))
 
 # %% [markdown]
