@@ -65,7 +65,8 @@ trails.on_map(shown, sources[example], alt, against="Their last")
 table(trails.listed(shown, sources[example]), "The same sequences, as text.")
 
 # %%
-reasons = why.set_index("rank")[["score", "own", "similar", "popular", "composed"]]
+SOURCES = {"own": "own past", "similar": "similar users", "popular": "everyone"}
+reasons = why.set_index("rank")[["score", *SOURCES, "composed"]].rename(columns=SOURCES)
 table(reasons.head(5), "Why each sequence is in the list.", digits=2)
 
 # %% [markdown]
@@ -115,10 +116,14 @@ fitted = {example: model}
 for name in list(logs)[1:][-1:]:  # the last log too, if there are several
     fitted[name] = seqrec.Consensus(seed=seed).fit(tasks[name].known)
 mixes = pd.DataFrame({name: each.mix for name, each in fitted.items()}).T.rename_axis("data")
-table(mixes, "The weights that step 1 learned for its three sources.", digits=2)
+table(
+    mixes.rename(columns=SOURCES),
+    "The weights that step 1 learned for its three sources.",
+    digits=2,
+)
 
 # %% [markdown]
-# `popular` also takes the share of all that no signal can foresee, so a high weight does not make
+# *Everyone* also takes the share of all that no signal can foresee, so a high weight does not make
 # popular sequences a good list.
 #
 # ## The leaderboard
@@ -308,7 +313,10 @@ for name in fitted:
         described[name, each] = pd.concat([scores[each][["rouge1_f", "rouge2_f"]].mean(), traits])
 described = pd.DataFrame(described).T.rename_axis(["data", "model"])
 yardsticks = described[["rouge1_f", "rouge2_f", "item_precision", "item_recall"]]
-table(yardsticks, "Scores that the model does not aim at.", digits=3)
+table(
+    yardsticks.rename(columns=lambda name: name.replace("item_", "item ")),
+    "Scores that the model does not aim at.",
+)
 
 # %% tags=["remove-input"]
 ours = yardsticks.groupby(level="data").idxmax().map(lambda row: row[1] == "consensus")
@@ -338,11 +346,11 @@ table(traits, "What the lists are like.", digits=2)
 
 # %%
 changes = {
-    "no editing": {"without": ["editing"]},
-    "no trees": {"without": ["trees"]},
-    "no similar histories": {"without": ["similar"]},
-    "no own history": {"without": ["own"]},
-    "own sequences excluded": {"own": False},
+    "editing": {"without": ["editing"]},
+    "the trees": {"without": ["trees"]},
+    "similar histories": {"without": ["similar"]},
+    "the user's own history": {"without": ["own"]},
+    "the offer of own sequences": {"own": False},
 }
 ablation = {}
 for name, whole in fitted.items():
@@ -363,7 +371,7 @@ plots.dots(
     panel="data",
     value="difference",
     interval=("difference_low", "difference_high"),
-    xlabel="change in ROUGE-L F (best)",
+    xlabel="change in ROUGE-L F without this part",
     alt="The change in score when each part of the model is switched off, with 95% intervals.",
 )
 
@@ -372,8 +380,8 @@ plots.dots(
 def clear_losses(board):
     losing = board.index[board["difference_high"] < 0]
     if losing.empty:
-        return phrase("no change makes a loss that can be told from chance")
-    return phrase("the score clearly falls with {changes}", changes=losing)
+        return phrase("no part can be shown to matter")
+    return phrase("the model clearly gains from {parts}", parts=losing)
 
 
 say("{losses}", losses=on_each({name: clear_losses(board) for name, board in ablation.items()}))
