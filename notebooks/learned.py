@@ -282,7 +282,7 @@ caption = phrase(
 share(
     headline=table(contest.headline(leads), caption.text),
     tally=tally,
-    paper=phrase("Against the paper's model in its best reading, by NDCG: {x}", x=against_paper),
+    paper=phrase("The paper's model is in its best reading, by NDCG. {x}", x=against_paper),
 )
 record(**contest.recorded(leads))
 

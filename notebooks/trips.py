@@ -280,7 +280,7 @@ say(
     sample=count(sample, "user"),
     caveat=phrase(
         """**The models were developed on {sets:name}**, so these scores may flatter them.
-        [A fair contest](contest.ipynb) has data that played no part in that.""",
+        [The contest](contest.ipynb) has data that played no part in that.""",
         sets=developed,
     )
     if developed
@@ -295,7 +295,7 @@ alt = "ROUGE-L F of each model's best ending, on each data set, with 95% interva
 plots.dots(board("continue"), panel="data", xlabel="ROUGE-L F of the best ending", alt=alt)
 
 # %% tags=["remove-input"]
-say("Against its strongest rival: {each}", each=on_each(duels["continue"]))
+say("**Against its strongest rival.** {each}", each=on_each(duels["continue"]))
 
 # %% [markdown]
 # ### The next item
@@ -305,7 +305,7 @@ alt = "MRR of each model for the next item, on each data set, with 95% intervals
 plots.dots(board("next"), panel="data", xlabel=f"MRR@{k}", alt=alt)
 
 # %% tags=["remove-input"]
-say("Against its strongest rival: {each}", each=on_each(duels["next"]))
+say("**Against its strongest rival.** {each}", each=on_each(duels["next"]))
 
 # %% [markdown]
 # ### A whole trip
