@@ -27,7 +27,7 @@ test-lowest: | $(UV)  ## the models, readers and saved files, on the lowest vers
 	$(UV) venv --quiet --clear --python .tools/bin/python .lowest
 	$(UV) pip install --quiet --python .lowest --resolution lowest-direct --editable .
 	$(UV) pip install --quiet --python .lowest pytest pytest-xdist hypothesis
-	PATH="$(CURDIR)/.lowest/bin:$$PATH" NUMBA_CACHE_DIR=.lowest/numba $(PYTEST) \
+	PATH="$(CURDIR)/.lowest/bin:$$PATH" NUMBA_CACHE_DIR=.lowest/numba $(PYTEST) -k "not transformer" \
 		tests/core tests/sequences/test_contract.py tests/actions/test_contract.py tests/store \
 		tests/data/test_reading.py
 

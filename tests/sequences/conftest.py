@@ -14,7 +14,7 @@ def small_transformer():
         yield
 
 
-@pytest.fixture(autouse=True)
-def skip_without_torch(request):
-    if "[transformer" in request.node.name and not Transformer.available():
+def pytest_runtest_setup(item):
+    """Before any fixture fits a model."""
+    if "transformer" in item.name.partition("[")[2] and not Transformer.available():
         pytest.skip("needs the extra transformer")

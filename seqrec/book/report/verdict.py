@@ -23,8 +23,9 @@ class Verdict:
     """The models' scores on one test. The highest mean is recommended, even on a tie.
 
     >>> weak = pd.DataFrame({"hr": [0.1, 0.3] * 20})
-    >>> Verdict({"own": weak + 0.1, "als": weak}, "hr").sureness()  # doctest: +ELLIPSIS
-    That is a sure win: on 40 test users, it beats the next best, target-only ALS (hit rate 0.300...
+    >>> Verdict({"own": weak + 0.1, "als": weak}, "hr").sureness()
+    That is a sure win: on 40 test users, it beats the next best, target-only ALS
+    (hit rate 0.300 against 0.200; 95% interval of the difference +0.100 to +0.100).
     """
 
     scores: Scores
