@@ -14,9 +14,9 @@ from typing import Any
 
 from benchmarks import defaults, growth, scale, targets
 from benchmarks.measure import Row
+from benchmarks.pages import fill, store, table
 from benchmarks.peers import command as peers
 from seqrec.core.errors import SeqrecError
-from seqrec.core.files import replacing
 
 RESULTS = Path(__file__).with_name("results.json")
 PAGE = Path(__file__).parents[1] / "book" / "speed.md"
@@ -65,19 +65,12 @@ def markdown(part: str, result: dict[str, Any] | None, hidden: str = "") -> str:
         return f"Not measured yet: run {run}."
     header = [name for name in result["rows"][0] if name != hidden]
     rows = [[row[name] for name in header] for row in result["rows"]]
-    lines = [header, ["---"] * len(header), *rows]
-    table = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-    return f"{table}\n\n{run} on {result['date']}: {result['machine']}."
+    return f"{table(header, rows)}\n\n{run} on {result['date']}: {result['machine']}."
 
 
 def filled(page: str, results: dict[str, Any]) -> str:
     """The page with each part's table between its two comments. Targets are not for readers."""
-    return re.sub(
-        r"(<!-- benchmark: (\S+) -->).*?(<!-- end -->)",
-        lambda m: f"{m[1]}\n\n{markdown(m[2], results.get(m[2]), 'target')}\n\n{m[3]}",
-        page,
-        flags=re.DOTALL,
-    )
+    return fill(page, "benchmark", lambda part: markdown(part, results.get(part), "target"))
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -101,10 +94,7 @@ def main(arguments: list[str] | None = None) -> None:
         print(markdown(part, result), end="\n\n", flush=True)
         if not options.no_save:
             results = json.loads(RESULTS.read_text("utf-8")) | {part: result}
-            saved = json.dumps(results, indent=1, ensure_ascii=False) + "\n"
-            for path, text in (RESULTS, saved), (PAGE, filled(PAGE.read_text("utf-8"), results)):
-                with replacing(path) as scratch:
-                    scratch.write_text(text, "utf-8")
+            store(results, RESULTS, PAGE, filled)
 
 
 if __name__ == "__main__":

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import seqrec
+from benchmarks.pages import store
 from benchmarks.peers import contests, page, run
-from seqrec.core.files import replacing
 
 ROOT = Path(__file__).parents[2]
 RESULTS, PAGE = Path(__file__).with_name("results.json"), ROOT / "book" / "peers.md"
@@ -80,8 +80,4 @@ def main(arguments: list[str], machine: str) -> None:
 
 
 def save(results: dict[str, Any]) -> None:
-    stored = json.dumps({part: results[part] for part in PARTS if part in results}, indent=1) + "\n"
-    shown = page.filled(PAGE.read_text("utf-8"), json.loads(stored))
-    for path, text in (RESULTS, stored), (PAGE, shown):
-        with replacing(path) as scratch:
-            scratch.write_text(text, "utf-8")
+    store({part: results[part] for part in PARTS if part in results}, RESULTS, PAGE, page.filled)

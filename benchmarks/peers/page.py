@@ -1,10 +1,9 @@
 """The stored figures as the tables and sentences of book/peers.md."""
 
-import re
-from collections.abc import Iterable, Sequence
 from typing import Any
 
 from benchmarks.measure import duration
+from benchmarks.pages import fill, table
 from seqrec.words import words
 
 Result = dict[str, Any]
@@ -14,12 +13,7 @@ METRICS = {"ndcg": "NDCG@10", "mrr": "MRR@10"}
 
 def filled(page: str, results: dict[str, Result]) -> str:
     """The page with each part between its two comments."""
-    return re.sub(
-        r"(<!-- peers: (\S+) -->).*?(<!-- end -->)",
-        lambda found: f"{found[1]}\n\n{part(found[2], results)}\n\n{found[3]}",
-        page,
-        flags=re.DOTALL,
-    )
+    return fill(page, "peers", lambda name: part(name, results))
 
 
 def part(name: str, results: dict[str, Result]) -> str:
@@ -106,7 +100,3 @@ def lead(rival: Result) -> str:
     """The rival's difference from our model, turned round."""
     mean, low, high = (-rival[f"difference{end}"] for end in ("", "_high", "_low"))
     return f"{mean:+.3f} ({low:+.3f} to {high:+.3f})"
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, ["---"] * len(header), *rows])
