@@ -208,7 +208,10 @@ def _reading(command: Any) -> None:
     add("--time-unit", metavar="UNIT", help="s, ms, us, ns, min, h, D or excel")
     add("--time-format", metavar="FORMAT", help="as for strptime, such as %%y%%m%%d")
     add("--year", type=int, help="of the first event, where the dates have none")
-    keep = "as they are: copies, order, times, bots, repeats, guests or all; going skips bad rows"
+    keep = (
+        "turn off repairs: copies, order, times, bots, repeats, guests or all; "
+        "or `going`, to skip rows that lack an item, time or action"
+    )
     add("--keep", metavar="WHAT", help=keep)
     add("--gap", help="a longer pause starts a new sequence (default: 8h)")
     add("--min-length", type=int, metavar="N", help="leave out shorter sequences (default: 1)")

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from seqrec.actions.base import ActionModel, Excluded, check_positive
+from seqrec.actions.base import ActionModel, Excluded
 from seqrec.actions.factors import Factors, preference_matrix
-from seqrec.core.errors import check_count
+from seqrec.core.errors import check_count, check_positive
 from seqrec.core.interactions import Interactions
 from seqrec.core.model import learned
 from seqrec.core.pairs import Pairs

@@ -3,8 +3,6 @@
 import logging
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
-from math import isfinite
-from numbers import Real
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -224,13 +222,3 @@ class ItemScorer(ActionModel):
             picks = Picks(user + first, item, scores[user, item])
             found.append(picks.take(picks.score > -np.inf))
         return Picks.join(found)
-
-
-def is_number(value: Any) -> bool:
-    return isinstance(value, Real) and isfinite(value)
-
-
-def check_positive(what: str, value: Any) -> None:
-    """Refuse anything but a finite number above 0."""
-    if not (is_number(value) and value > 0):
-        raise SeqrecError(f"{what} must be a number above 0, not {value!r}")

@@ -5,7 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from seqrec.actions.base import ActionModel, Excluded, check_positive
+from seqrec.actions.base import ActionModel, Excluded
+from seqrec.core.errors import check_positive
 from seqrec.core.interactions import Interactions
 from seqrec.core.model import learned
 from seqrec.core.topk import Picks

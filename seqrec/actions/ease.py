@@ -7,8 +7,8 @@ from typing import ClassVar
 import numpy as np
 from scipy import linalg, sparse
 
-from seqrec.actions.base import ItemScorer, check_positive
-from seqrec.core.errors import SeqrecError, check_count
+from seqrec.actions.base import ItemScorer
+from seqrec.core.errors import SeqrecError, check_count, check_positive
 from seqrec.core.interactions import Interactions
 from seqrec.core.model import learned
 from seqrec.core.threads import one_blas_thread

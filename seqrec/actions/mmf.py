@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from seqrec.actions.als import ALS
-from seqrec.actions.base import is_number
 from seqrec.actions.effects import MainEffects
-from seqrec.core.errors import SeqrecError, check_choice
+from seqrec.core.errors import SeqrecError, check_choice, is_number
 from seqrec.core.interactions import Interactions
 
 CountFunction = Callable[[pd.DataFrame], Any]

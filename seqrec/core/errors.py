@@ -2,7 +2,9 @@
 
 from collections.abc import Collection
 from difflib import get_close_matches
+from math import isfinite
 from numbers import Integral, Real
+from typing import Any
 
 MAX_K = 1_000
 MAX_NGRAM = 64
@@ -34,6 +36,16 @@ def check_share(what: str, value: object) -> None:
     """Refuse anything but a number from 0 to 1."""
     if not isinstance(value, Real) or not 0 <= float(value) <= 1:
         raise SeqrecError(f"{what} must be a number from 0 to 1, not {value!r}")
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, Real) and isfinite(value)
+
+
+def check_positive(what: str, value: Any) -> None:
+    """Refuse anything but a finite number above 0."""
+    if not (is_number(value) and value > 0):
+        raise SeqrecError(f"{what} must be a number above 0, not {value!r}")
 
 
 def check_columns(what: str, columns: Collection[str], needed: Collection[str]) -> None:

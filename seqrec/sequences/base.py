@@ -21,7 +21,7 @@ from seqrec.sequences.request import History, Request, read_request, rows_in_tim
 
 __all__ = ["FILTERS", "OPTIONS", "Lists", "SequenceModel"]
 
-log = logging.getLogger("seqrec")
+logger = logging.getLogger("seqrec")
 
 #: The options that only rule sequences out, so that any ranking of real sequences can obey them.
 FILTERS = frozenset({"length", "allow", "block", "untouched", "revisits", "own"})
@@ -243,7 +243,7 @@ def _without_bots(corpus: Interactions, source: pd.DataFrame | Interactions) -> 
     longest = longest_credible(lengths)
     if lengths.max() <= longest:
         return corpus
-    log.info("left out %d sequences of more than %d items", (lengths > longest).sum(), longest)
+    logger.info("left out %d sequences of more than %d items", (lengths > longest).sum(), longest)
     if isinstance(source, Interactions):  # whose codes the caller relies on
         return corpus.where(np.repeat(lengths <= longest, lengths))
     return Interactions.of(rows_in_time(source, source["sequence"].map(len) <= longest))
@@ -266,4 +266,4 @@ def _report_short(request: Request, user: np.ndarray, k: int) -> None:
     if len(short):
         verb, whose = "is" if len(short) == 1 else "are", request.name(short)
         message = "%d of %d lists %s short: fewer than %d sequences can be offered to %s"
-        log.warning(message, len(short), total, verb, k, whose)
+        logger.warning(message, len(short), total, verb, k, whose)

@@ -15,7 +15,7 @@ from seqrec.core.packed import Packed, offsets_of, pack
 from seqrec.sequences.query import NO_END, Queries
 from seqrec.sequences.shapes import MAX_ASKED_LENGTH, Causes, Shape, read_ids, read_rows
 
-log = logging.getLogger("seqrec")
+logger = logging.getLogger("seqrec")
 
 History: TypeAlias = pd.DataFrame | Interactions | Iterable[Sequence[Any]] | None
 
@@ -39,7 +39,7 @@ class Request:
         for number, cause in sorted(self.unmet.items()):
             by_cause.setdefault(cause, []).append(number)
         for cause, numbers in by_cause.items():
-            log.warning("no list for %s: %s", self.name(numbers), cause)
+            logger.warning("no list for %s: %s", self.name(numbers), cause)
         met = np.setdiff1d(np.arange(len(self.queries)), list(self.unmet))
         labels = {key: ids[met] for key, ids in self.labels.items()}
         return Request(self.queries.take(met), labels, self.options, {})
@@ -153,7 +153,7 @@ def _allowed_items(items: pd.Index, allow: Any, block: Any) -> np.ndarray | None
         codes = locate(items, read_ids(ids))
         allowed[codes[codes >= 0]] = verdict
         if len(codes) and (codes < 0).all():
-            log.warning("the model knows none of the items of %s: are they ids?", keyword)
+            logger.warning("the model knows none of the items of %s: are they ids?", keyword)
     return allowed
 
 

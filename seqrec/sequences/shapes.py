@@ -9,7 +9,7 @@ import pandas as pd
 
 from seqrec.core.errors import SeqrecError, check_columns
 
-log = logging.getLogger("seqrec")
+logger = logging.getLogger("seqrec")
 
 MAX_ASKED_LENGTH = 1_000  # bounds the work that one query can cause
 COLUMNS = ("query_id", "user_id", "start", "end", "length")
@@ -43,7 +43,7 @@ def read_rows(
     if not table.columns.is_unique:
         raise SeqrecError("the table of queries has two columns of one name: remove one")
     if unused := [str(name) for name in table.columns if name not in COLUMNS]:
-        log.warning("a query has only %s; ignoring %s", ", ".join(COLUMNS), ", ".join(unused))
+        logger.warning("a query has only %s; ignoring %s", ", ".join(COLUMNS), ", ".join(unused))
     cells = {
         name: table[name].tolist() if name in table else [None] * len(table) for name in COLUMNS
     }
