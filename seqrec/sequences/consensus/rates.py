@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from seqrec.core.boosting import Trees, boost
 from seqrec.core.progress import progress
 from seqrec.core.sparse import lookup, matrix
+from seqrec.core.threads import in_threads
 from seqrec.data.splits import user_folds
 from seqrec.sequences.consensus.evidence import SIGNALS, SOURCES, Evidence, gather
 from seqrec.sequences.consensus.memory import Memory
@@ -18,6 +20,7 @@ from seqrec.sequences.consensus.past import Past
 FOLDS = 6  # so that each fold is asked of a corpus nearly as large as the real one
 CUTS = 4  # places at which one user's history is cut
 EXAMPLES = 8_000  # cuts in all, which bounds the time of a fit
+FEWEST_CUTS = 128  # that are worth a thread
 HORIZON = 8  # sequences after a cut that are its answer
 MISSES = 0.08  # the least chance that a candidate which was wrong is learned from
 FEWEST_ROWS = 10_000  # of a fold; below this nothing is sampled away
@@ -119,18 +122,28 @@ def _examples(memory: Memory, rng: np.random.Generator) -> Iterator[Examples]:
     corpus, sizes = memory.corpus, {"folds": FOLDS, "per_user": CUTS, "limit": EXAMPLES}
     folds = user_folds(memory.owner, memory.later > 0, len(corpus.users), rng, **sizes)
     for fold, (others, rows) in enumerate(progress(folds, "learning the mix")):
-        user, n = memory.owner[rows], len(rows)
         their_memory = Memory(corpus.take(np.flatnonzero(others)))
-        evidence = gather(their_memory, Past.before(corpus, user, rows + 1))
-        query, item, _ = evidence.candidates
-        cuts = matrix(np.ones(n), np.arange(n), rows, (n, len(memory.owner)))
-        truth = lookup(memory.following(cuts, HORIZON) @ memory.shares, query, item)
+        parts = in_threads(partial(_outcomes, memory, their_memory, rows), len(rows), FEWEST_CUTS)
+        shares, features, truth, user = map(np.concatenate, zip(*parts, strict=True))
 
         # Most candidates are misses, so a sample of them will do, weighted by its inverse chance.
-        appeal = evidence.shares.sum(axis=1)
+        appeal = shares.sum(axis=1)
         chance = np.where(truth > 0, 1, MISSES * (1 + appeal / appeal.mean()))
         chance = chance.clip(min(1, FEWEST_ROWS / len(truth)), 1)
         keep = rng.random(len(truth)) < chance
-        weight = 1 / (np.bincount(user)[user][query] * chance)  # each user counts once
-        columns = evidence.shares, evidence.features, truth, weight, np.full(len(truth), fold)
+        weight = 1 / (np.bincount(memory.owner[rows])[user] * chance)  # each user counts once
+        columns = shares, features, truth, weight, np.full(len(truth), fold)
         yield Examples(*(column[keep] for column in columns))
+
+
+def _outcomes(
+    memory: Memory, their_memory: Memory, cuts: np.ndarray, part: slice
+) -> tuple[np.ndarray, ...]:
+    """The shares, features, true share and user of each candidate, for a part of the cuts."""
+    rows = cuts[part]
+    user, n = memory.owner[rows], len(rows)
+    evidence = gather(their_memory, Past.before(memory.corpus, user, rows + 1))
+    query, item, _ = evidence.candidates
+    last_known = matrix(np.ones(n), np.arange(n), rows, (n, len(memory.owner)))
+    truth = lookup(memory.following(last_known, HORIZON) @ memory.shares, query, item)
+    return evidence.shares, evidence.features, truth, user[query]
