@@ -19,9 +19,11 @@ _WIDTH = 5.2  # inches: narrower than other figures, so that a phone shrinks the
 _MAP, _OVERVIEW, _LINE = 2.3, 1.0, 0.19  # inches: the height of a map, an overview, a line of text
 _KM_A_DEGREE = 111.2
 _TINT = "#F3CF80"  # ORANGE, pale enough to write on
+_REAL_PLACE = "the real place of a marker that was moved for room"
 
 # A map runs from -1 to 1 both ways.
 _REACH = 0.72  # how far a trail extends, which leaves room for its markers and the scale
+_MARKER = 0.1  # its radius
 _SPACING = 0.56  # between two markers, so that an arrow fits between them
 _CLEARANCE = 0.22  # between an arrow and a marker that it only passes
 _BENDS = [0.12, -0.12, 0.35, -0.35, 0.6, -0.6]  # an arrow's curvatures, in order of preference
@@ -84,7 +86,7 @@ def on_map(
     everywhere = [place for trail in trails.values() for place in trail[:_STEPS]]
     overview = _OVERVIEW if reference and set(everywhere) <= set(city.index) else 0
     heights = [max(_MAP, _LINE * (1 + sum(map(len, key))) + overview) for key in keys]
-    titles = 0.4 * len(trails) + (0.3 if reference else 0)
+    titles = 0.4 * len(trails) + (0.5 if reference else 0.3)
     figure, axes = chart(
         alt, len(trails), 2, sum(heights) + titles, squeeze=False, height_ratios=heights
     )
@@ -102,11 +104,20 @@ def on_map(
         if overview and title != against:
             inset = right.inset_axes([0.02, 0, 0.9, overview / heights[row]])
             _draw_overview(inset, city.loc[everywhere], city.loc[route], city.loc[steps])
-    if reference:
-        look = {"marker": "o", "ms": 11, "color": ORANGE, "mfc": _TINT, "mec": INK, "lw": 3}
-        label = f"places and route of “{shorten(against)}”"
-        figure.legend(left.plot([], [], **look), [label], loc="outside upper left")
+    _write_legend(figure, against if reference else None)
     return figure
+
+
+def _write_legend(figure: Chart, against: str | None) -> None:
+    ties = [line for ax in figure.axes for line in ax.lines if line.get_label() == _REAL_PLACE]
+    entries = ties[:1]
+    if against is not None:
+        label = f"places and route of “{shorten(against)}”"
+        entries += figure.axes[0].plot(
+            [], [], "o-", label=label, color=ORANGE, lw=3, ms=11, mfc=_TINT, mec=INK
+        )
+    if entries:
+        figure.legend(handles=entries, loc="outside upper left")
 
 
 def _kilometres(dataset: Any) -> pd.DataFrame:
@@ -129,7 +140,6 @@ def _lay_out(ax: Any, steps: list, city: pd.DataFrame) -> dict[Any, np.ndarray]:
     low, high = city.loc[places].min(), city.loc[places].max()
     km_a_unit = max((high - low).max(), 0.1) / (2 * _REACH)  # one place still gets 100 m
     zoomed = (city - (low + high) / 2) / km_a_unit
-    zoomed.loc[places] = _spread(zoomed.loc[places].to_numpy())
     ax.scatter(*zoomed.to_numpy().T, s=6, color=PALE)
 
     # The scale is the longest round distance that fits in a third of the map.
@@ -138,7 +148,14 @@ def _lay_out(ax: Any, steps: list, city: pd.DataFrame) -> dict[Any, np.ndarray]:
     ax.plot([-0.95, -0.95 + km / km_a_unit], [-0.95, -0.95], color=GREY, lw=1.5)
     scale = f"{km:,.0f} km" if km >= 1 else f"{1000 * km:.0f} m"
     ax.text(-0.91 + km / km_a_unit, -0.98, scale, color=GREY, size=9, va="bottom")
-    return dict(zip(places, zoomed.loc[places].to_numpy(), strict=True))
+
+    # A marker that had to make room is tied to where its place really is.
+    real = zoomed.loc[places].to_numpy()
+    spots = _spread(real)
+    moved = np.linalg.norm(spots - real, axis=1) > _MARKER
+    for tie in np.stack([real[moved], spots[moved]], axis=1):
+        ax.plot(*tie.T, color=INK, lw=0.8, linestyle=":", marker="o", ms=2.5, label=_REAL_PLACE)
+    return dict(zip(places, spots, strict=True))
 
 
 def _spread(points: np.ndarray) -> np.ndarray:

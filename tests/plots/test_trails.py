@@ -48,6 +48,18 @@ def test_every_move_is_an_arrow_between_numbers_that_stand_apart(places):
     assert min(np.hypot(*np.subtract(*pair)) for pair in combinations({*spot.values()}, 2)) > 0.45
 
 
+def test_a_marker_that_made_room_is_tied_to_its_real_place():
+    south, north = CITY["latitude"].idxmin(), CITY["latitude"].idxmax()
+    position = CITY[["longitude", "latitude"]]
+    neighbour = (position - position.loc[south]).abs().sum(axis=1).nsmallest(2).index[1]
+    figure = trails.on_map({"walk": (south, neighbour, north)}, "demo", alt="A walk.")
+    on_map = figure.axes[0]
+    real = dict(zip(CITY.index, on_map.collections[0].get_offsets().tolist(), strict=True))
+    ties = [line.get_xydata().tolist() for line in on_map.lines[1:]]
+    assert [real[neighbour], list(markers(on_map)[2].get_position())] in ties
+    assert "real place" in figure.legends[0].texts[0].get_text()
+
+
 def test_places_shared_with_the_truth_are_filled_and_overviews_share_a_frame():
     shown = {"truth": (0, 1), "one": (2, 1), "two": (3, 4, 5)}
     figure = trails.on_map(shown, "demo", alt="Walks.", against="truth")
