@@ -105,14 +105,16 @@ def _study(who: str, dataset: str, settings: list[Any], configurations: list[str
 
 
 def mmf() -> Iterator[Row]:
-    ours, stock = isolated(_mmf)
-    yield {
-        "work": "taobao: fit, and rank for every user",
-        "seqrec": duration(ours),
-        "implicit": duration(stock),
-        "difference": f"{ours / stock - 1:+.0%}",
-        "target": verdict("+25%", ours <= 1.25 * stock),
-    }
+    ours, *stocks = isolated(_mmf)
+    works = "fit, and rank for every user", "the same, if implicit also folds each user in"
+    for work, stock in zip(works, stocks, strict=True):
+        yield {
+            "Taobao": work,
+            "seqrec": duration(ours),
+            "implicit": duration(stock),
+            "difference": f"{ours / stock - 1:+.0%}",
+            "target": verdict("+25%", ours <= 1.25 * stock),
+        }
 
 
 def _mmf() -> list[float]:
@@ -130,15 +132,15 @@ def _mmf() -> list[float]:
     at = tuple(pd.factorize(cells[name])[0] for name in ("user_id", "item_id"))
     matrix = sparse.csr_matrix((np.where(cells["p"], cells["c"], -cells["c"]), at), dtype="f4")
 
-    def stock() -> None:
+    def stock(fold_in: bool) -> None:
         with threadpool_limits(1, "blas"):  # as implicit advises
             als = AlternatingLeastSquares(
                 model.factors, regularization, iterations=model.iterations, random_state=0
             )
             als.fit(matrix, show_progress=False)
-            als.recommend(np.arange(matrix.shape[0]), matrix, N=10)
+            als.recommend(np.arange(matrix.shape[0]), matrix, N=10, recalculate_user=fold_in)
 
-    works = lambda: model.fit(log).recommend(log), stock
+    works = lambda: model.fit(log).recommend(log), partial(stock, False), partial(stock, True)
     runs = [[timed(work).seconds for work in works] for _ in range(7)]
     return np.median(runs, axis=0).tolist()
 

@@ -104,7 +104,7 @@ for name, (_, goal) in logs.items():
     if rising.empty:
         template = "no action surely raises the odds of {goal:code}"
     summaries[name] = phrase(template, goal=goal, rising=rising)
-say("{summaries}", summaries=on_each(summaries))
+say("{summaries:points}", summaries=on_each(summaries))
 if negative := list(singles[singles["high"] < 0].index.unique("pattern")):
     say(
         """The effect of {negative:code} is negative. That means "less than the actions beside it

@@ -215,4 +215,4 @@ for name, steps in replays.items():
     tailored = steps.loc["posterior"]
     scores = {"one screen": tailored.loc[5], "asking nothing": tailored.loc[0]}
     duels[name] = versus(scores, "one screen", "asking nothing", "ndcg")
-say("{duels}", duels=on_each(duels))
+say("{duels:points}", duels=on_each(duels))

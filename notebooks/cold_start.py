@@ -32,7 +32,6 @@ from seqrec.book.page import (
     phrase,
     record,
     say,
-    share,
     standings,
     strongest,
     table,
@@ -212,7 +211,6 @@ if beside:
         next, and the paper does not give its own.""",
         far=on_each(ratios("I")),
     )
-share(near=near)
 record(**{"_".join(key): value for key, value in ours["mean"].items() if "L" in key[2]})
 
 # %% [markdown]
@@ -249,8 +247,9 @@ jumps = on_each(
     }
 )
 say(
-    """{jumps} Whatever the popular list gains comes from who is counted: in I the newcomers score
-    zero, and II has none. Only a gain beyond that could be credited to the extra sequence.""",
+    """{jumps:points} Whatever the popular list gains comes from who is counted: in I the newcomers
+    score zero, and II has none. Only a gain beyond that could be credited to the extra
+    sequence.""",
     jumps=jumps,
 )
 
@@ -444,4 +443,4 @@ duels = {}
 for name in logs:
     pair = {labels[c]: by_model(scores, data=name, configuration=c)["fasttext"] for c in labels}
     duels[name] = versus(pair, "remembering A", "forgetting it")
-say("{duels}", duels=on_each(duels))
+say("{duels:points}", duels=on_each(duels))

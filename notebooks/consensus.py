@@ -155,7 +155,7 @@ plots.dots(summary, label="model", panel="data", xlabel="ROUGE-L F (best)", alt=
 
 # %% tags=["remove-input"]
 say(
-    """{verdicts}
+    """{verdicts:points}
 
     {status} Our constants were set on validation data, but we saw the test scores of the
     development sets several times, so expect them to flatter us. [Another chapter](contest.ipynb)
@@ -217,7 +217,6 @@ against_paper = phrase(
     theirs=paper[example, "paper"],
 )
 say("{sentence}", sentence=against_paper)
-share(paper=against_paper)
 record(**{f"fasttext {name} {match}": duel.against for (name, match), duel in paper.items()})
 
 # %% [markdown]
@@ -260,7 +259,7 @@ def personal_part(spread, own):
 
 
 personal = on_each({name: personal_part(*each) for name, each in steps.items()})
-say("{personal}", personal=personal)
+say("{personal:points}", personal=personal)
 record(**{f"impersonal {name}": spread.score for name, (spread, _) in steps.items()})
 
 # %% [markdown]
@@ -384,7 +383,8 @@ def clear_losses(board):
     return phrase("the model clearly gains from {parts}", parts=losing)
 
 
-say("{losses}", losses=on_each({name: clear_losses(board) for name, board in ablation.items()}))
+losses = on_each({name: clear_losses(board) for name, board in ablation.items()})
+say("{losses:points}", losses=losses)
 
 # %% [markdown]
 # ## The paper says / we measure

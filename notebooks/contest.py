@@ -22,7 +22,6 @@ scheduler = None  # the address of a Dask cluster
 cache = None  # a folder for finished work
 
 # %%
-
 from IPython.display import display
 
 import seqrec
@@ -107,7 +106,6 @@ if cities:
     say("**F1.** {found}", found=contest.verdicts(on_trips, "trip"))
     say("**Pairs-F1.** {found}", found=contest.verdicts(on_pairs, "trip"))
     display(table(contest.trip_table(trips, published), "Trips, with 95% intervals."))
-against_published = contest.against_published(trips, published)
 if published:
     say(
         """{found}
@@ -116,7 +114,7 @@ if published:
         trip, so our models learn from fewer. Their methods also read each place's category and
         position, which ours do not. Later papers report gains on these cities that we could not
         check, so we claim no record.""",
-        found=against_published,
+        found=contest.against_published(trips, published),
         folds=count(folds, "fold"),
     )
 
@@ -153,7 +151,7 @@ duels = {
 leads = contest.leads(duels)
 
 # %% tags=["hide-input"]
-figure = plots.dots(
+plots.dots(
     leads.assign(row=leads["task"] + ": " + leads["data"].map(label)),
     label="row",
     value="lead",
@@ -161,7 +159,6 @@ figure = plots.dots(
     xlabel="lead over the strongest rival",
     alt="Our model's lead over its strongest rival in each contest, with 95% intervals.",
 )
-figure
 
 # %% tags=["remove-input"]
 headline = table(
@@ -170,16 +167,7 @@ headline = table(
 )
 display(headline)
 say("{tally}", tally=(tally := contest.tally(duels)))
-share(
-    headline=headline,
-    figure=figure,
-    tally=tally,
-    lists=contest.verdicts(on_lists),
-    strict=contest.verdicts(on_strict),
-    trips=contest.verdicts(on_trips, "trip"),
-    published=against_published,
-    items=contest.verdicts(on_items),
-)
+share(headline=headline, tally=tally)
 record(**contest.recorded(leads))
 
 # %% [markdown]

@@ -148,7 +148,7 @@ plots.dots(boards, panel="data", xlabel=f"NDCG at {k}", alt=alt)
 
 # %% tags=["remove-input"]
 duels = contest.duels(scores, "learned", "ndcg")
-say("{found}", found=contest.verdicts(duels))
+say("{found:points}", found=contest.verdicts(duels))
 say(
     """{status} The ranker's constants were chosen on validation data, but three corrections
     followed a look at Deskdrop's test weeks. [The contest](contest.ipynb) has the test on
@@ -198,7 +198,7 @@ ratios = {
     name: phrase("{duel}, a ratio of {duel.ratio:.2f}", duel=duel)
     for name, duel in on_repeats.items()
 }
-say("{found}", found=on_each(ratios))
+say("{found:points}", found=on_each(ratios))
 shown = ["learned", "buy_again", "popular"]
 apart = {name: contest.item_table(each).loc[shown] for name, each in again.items()}
 table(pd.concat(apart, names=["data"]), "NDCG on all true items, on new ones and on repeats.")
@@ -251,9 +251,9 @@ averages = {
     for name, rows in listed.items()
 }
 say(
-    """{found} With times, a score is the chance within one validation fold: the span in which 4% of
-    the log's target actions occur, or 8% where repeats count. A test of another length or pace
-    moves off the line.""",
+    """{found:points} With times, a score is the chance within one validation fold: the span in
+    which 4% of the log's target actions occur, or 8% where repeats count. A test of another length
+    or pace moves off the line.""",
     found=on_each(averages),
 )
 
@@ -279,11 +279,7 @@ leads = contest.leads({"items": duels})
 caption = phrase(
     "NDCG of lists of {items}, with the 95% interval of the lead.", items=count(k, "item")
 )
-share(
-    headline=table(contest.headline(leads), caption.text),
-    tally=tally,
-    paper=phrase("The paper's model is in its best reading, by NDCG. {x}", x=against_paper),
-)
+share(headline=table(contest.headline(leads), caption.text), tally=tally)
 record(**contest.recorded(leads))
 
 # %% [markdown]

@@ -236,7 +236,6 @@ say(
     against_rules=against_rules,
 )
 page.record(**{f"{name}_{model}_hr": hr for (name, model), hr in boards["hr"].items()})
-page.share(against_als=against_als, against_rules=against_rules)
 
 # %% [markdown]
 # ## Reminders and discoveries
@@ -259,7 +258,7 @@ discoveries = {
     )
     for name, each in scores.items()
 }
-say("{discoveries}", discoveries=on_each(discoveries))
+say("{discoveries:points}", discoveries=on_each(discoveries))
 
 # %% [markdown]
 # Two weaknesses give the rules their opening. Short vectors cannot remember every item that a user

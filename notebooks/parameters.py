@@ -150,7 +150,10 @@ def renamed(found, model, rival):
 
 
 found = duels("CBOW, dim 100, max_n 9", "CBOW, dim 100, max_n 1")
-say("{found}", found=on_each(renamed(found, "CBOW with n-grams of up to 9", "a bag of items")))
+say(
+    "{found:points}",
+    found=on_each(renamed(found, "CBOW with n-grams of up to 9", "a bag of items")),
+)
 if any(duel.loses for duel in found.values()):
     say(
         """Where long n-grams hurt, there is a likely reason. Most occur once, so their vectors stay
@@ -178,7 +181,7 @@ plots.curves(
 
 # %% tags=["remove-input"]
 found = duels("CBOW, dim 250, max_n 5", "CBOW, dim 10, max_n 5")
-say("{found}", found=on_each(renamed(found, "CBOW with 250 dimensions", "CBOW with 10")))
+say("{found:points}", found=on_each(renamed(found, "CBOW with 250 dimensions", "CBOW with 10")))
 
 # %% [markdown]
 # ## Passes over the data
@@ -198,7 +201,7 @@ plots.curves(
 
 # %% tags=["remove-input"]
 longer = on_each(renamed(duels("50 passes", CHOICE), "training for 50 passes", "training for 5"))
-say("{longer}", longer=longer)
+say("{longer:points}", longer=longer)
 
 # %% [markdown]
 # ## Is the paper's setting the best?

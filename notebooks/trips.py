@@ -295,7 +295,7 @@ alt = "ROUGE-L F of each model's best ending, on each data set, with 95% interva
 plots.dots(board("continue"), panel="data", xlabel="ROUGE-L F of the best ending", alt=alt)
 
 # %% tags=["remove-input"]
-say("**Against its strongest rival.** {each}", each=on_each(duels["continue"]))
+say("{each:points}", each=on_each(duels["continue"]))
 
 # %% [markdown]
 # ### The next item
@@ -305,7 +305,7 @@ alt = "MRR of each model for the next item, on each data set, with 95% intervals
 plots.dots(board("next"), panel="data", xlabel=f"MRR@{k}", alt=alt)
 
 # %% tags=["remove-input"]
-say("**Against its strongest rival.** {each}", each=on_each(duels["next"]))
+say("{each:points}", each=on_each(duels["next"]))
 
 # %% [markdown]
 # ### A whole trip
@@ -321,8 +321,8 @@ table(pd.DataFrame(both), "Trips from a start, an end and a length, with 95% int
 
 # %% tags=["remove-input"]
 ordering = against_strongest("trip", "pairs_f1")
-say("**The places.** {each}", each=on_each(duels["trip"]))
-say("**Their order.** {each}", each=on_each(ordering))
+say("**The places.** {each:points}", each=on_each(duels["trip"]))
+say("**Their order.** {each:points}", each=on_each(ordering))
 
 # %% [markdown]
 # ## You ask / we measure

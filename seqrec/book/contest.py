@@ -142,7 +142,7 @@ def against_published(studies: Studies, theirs: Mapping[str, pd.DataFrame]) -> P
     if not clauses:
         return phrase("There are no published figures for these logs.")
     opening = "The published best is, for each city and score, the highest of their nine methods."
-    return phrase(opening + " {found}", found=on_each(clauses))
+    return phrase(opening + " {found:points}", found=on_each(clauses))
 
 
 def repeats(name: str, scores: pd.DataFrame) -> Prose:
@@ -202,10 +202,10 @@ def tally(contests: Mapping[str, Duels]) -> Prose:
         """Of {contests} against the strongest rival, our models win {wins}, tie {ties} and
         lose {losses}. Their score is the higher one in {higher}.""",
         contests=count(len(each), "contest"),
-        wins=wins,
-        ties=len(each) - wins - losses,
-        losses=losses,
-        higher=sum(duel.score > duel.against for duel in each),
+        wins=wins or "none",
+        ties=len(each) - wins - losses or "none",
+        losses=losses or "none",
+        higher=sum(duel.score > duel.against for duel in each) or "none",
     )
 
 

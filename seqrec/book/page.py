@@ -79,7 +79,7 @@ Values are plain text, so pass them by keyword and never through an f-string.
 A duel also has ``wins``, ``loses``, ``verb``, ``evidence``, ``score``, ``against``, ``ratio``,
 ``difference`` and ``users``. :func:`phrase` is :func:`say` without the showing: its result can be
 a value in another template. :func:`count` gives "1 user" and "2 users", and
-:func:`on_each` a sentence for each of several data sets.
+:func:`on_each` a sentence for each of several data sets, which ``{x:points}`` sets as a list.
 
 **Tables and figures** put headings, and the values under ``model``, ``rival``, ``data``,
 ``dataset`` and ``metric``, into a reader's words (:mod:`seqrec.words`). Give each table a

@@ -41,6 +41,20 @@ class Prose:
         return self.markdown
 
 
+@dataclass(frozen=True, repr=False)
+class Sentences(Prose):
+    """Sentences that run on, unless a template asks for ``{them:points}``."""
+
+    each: tuple[Prose, ...]
+
+    def points(self) -> Prose:
+        """A list with a point for each, where there are several."""
+        if len(self.each) < 2:
+            return self
+        lines = [f"- {' '.join(sentence.markdown.split())}" for sentence in self.each]
+        return Prose("\n".join(["\n", *lines, "\n"]), self.text)
+
+
 @runtime_checkable
 class Worded(Protocol):
     """A result that can put itself into words."""
@@ -65,15 +79,23 @@ def phrase(template: str, /, **values: Any) -> Prose:
     return _joined(parts)
 
 
-def on_each(found: Mapping[str, Any], spec: str = "") -> Prose:
+def on_each(found: Mapping[str, Any], spec: str = "") -> Sentences:
     """A sentence for each data set, from its clause: a duel, a phrase or plain text.
 
     >>> on_each({"rome": "it holds", "pisa": "it fails"})
     On Rome, it holds. On Pisa, it fails.
+    >>> print(phrase("So:{it:points}That is all.", it=_).markdown)
+    So:
+    <BLANKLINE>
+    - On Rome, it holds.
+    - On Pisa, it fails.
+    <BLANKLINE>
+    That is all.
     """
     clauses = {data: _worded(each, spec) for data, each in found.items()}
     sentences = [phrase("On {data:name}, {it}.", data=data, it=it) for data, it in clauses.items()]
-    return _joined(sentences, " ")
+    run_on = _joined(sentences, " ")
+    return Sentences(run_on.markdown, run_on.text, tuple(sentences))
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -117,6 +139,8 @@ def fenced(code: str, language: str) -> Prose:
 
 
 def _worded(value: Any, spec: str) -> Prose:
+    if isinstance(value, Sentences) and spec == "points":
+        return value.points()
     if isinstance(value, Prose):
         return value
     if isinstance(value, Worded):
