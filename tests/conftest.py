@@ -1,5 +1,9 @@
+import os
+import subprocess
 import sys
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -12,6 +16,21 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+
+
+@pytest.fixture
+def on_an_older_cpu(tmp_path):
+    """The table that an expression gives without this CPU's NumPy and BLAS kernels."""
+    simd = np.show_config("dicts")["SIMD Extensions"].get("found", [])
+    older = {"NPY_DISABLE_CPU_FEATURES": " ".join(simd), "OPENBLAS_CORETYPE": "Nehalem"}
+
+    def evaluate(expression):
+        program = f"import sys, seqrec; ({expression}).to_pickle(sys.argv[1])"
+        command = [sys.executable, "-c", program, tmp_path / "table"]
+        subprocess.run(command, env=os.environ | older, check=True)
+        return pd.read_pickle(tmp_path / "table")
+
+    return evaluate
 
 
 @pytest.fixture

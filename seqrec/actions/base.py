@@ -217,8 +217,8 @@ class ItemScorer(ActionModel):
                 raise SeqrecError(f"_score must return {shape} users x items, not {scores.shape}")
             scores[(scores == 0) | np.isnan(scores) | excluded.items] = -np.inf
             scores[excluded.pairs[first : first + len(scores)].nonzero()] = -np.inf
-            user = np.repeat(np.arange(len(scores)), k)
-            item = np.sort(np.argpartition(scores, -k)[:, -k:]).ravel()
-            picks = Picks(user + first, item, scores[user, item])
-            found.append(picks.take(picks.score > -np.inf))
+            # Not argpartition, whose choice among ties depends on the CPU.
+            kth = np.partition(scores, -k)[:, [-k]]
+            user, item = np.nonzero((scores >= kth) & (scores > -np.inf))
+            found.append(Picks(user + first, item, scores[user, item]).best(k))
         return Picks.join(found)

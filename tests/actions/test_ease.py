@@ -50,3 +50,17 @@ def test_a_scorer_of_ones_own_is_saved_and_checked(tmp_path):
     model.users_ = model.users_[:5]
     with pytest.raises(seqrec.SeqrecError, match="users x items"):
         model.recommend(LOG)
+
+
+def test_a_scorers_ties_go_to_the_earlier_items():
+    class Indifferent(ItemScorer):
+        name = "indifferent"
+
+        def _fit(self, log):
+            pass
+
+        def _score(self, histories):
+            return np.ones(histories.pairs.shape)
+
+    model = Indifferent("buy", repeats="yes").fit(LOG)
+    assert model.recommend(LOG[:1], k=3)["item_id"].tolist() == model.items_[:3].tolist()

@@ -1,7 +1,3 @@
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -137,14 +133,6 @@ def test_baskets_count_an_item_once_and_know_its_intervals():
     assert np.exp(bought.log_intervals.max()) == pytest.approx(7 * 14 * 86_400**2)
 
 
-def test_an_older_cpu_learns_the_same(demo, tmp_path):
-    program = (
-        "import sys, seqrec; log = seqrec.load('demo')\n"
-        "seqrec.Learned('buy').fit(log).recommend(log).to_parquet(sys.argv[1])"
-    )
-    simd = np.show_config("dicts")["SIMD Extensions"].get("found", [])
-    older = {"NPY_DISABLE_CPU_FEATURES": " ".join(simd), "OPENBLAS_CORETYPE": "Nehalem"}
-    command = [sys.executable, "-c", program, tmp_path / "older"]
-    subprocess.run(command, env=os.environ | older, check=True)
-    ours = Learned("buy").fit(demo).recommend(demo)
-    assert_frame_equal(ours, pd.read_parquet(tmp_path / "older"))
+def test_an_older_cpu_learns_the_same(demo, on_an_older_cpu):
+    theirs = on_an_older_cpu("seqrec.Learned('buy').fit(log := seqrec.load('demo')).recommend(log)")
+    assert_frame_equal(Learned("buy").fit(demo).recommend(demo), theirs)

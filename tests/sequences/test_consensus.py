@@ -179,3 +179,9 @@ def test_a_file_of_format_1_takes_queries():
     assert model.rates_.trees is not None
     assert set(recs.source) == {"consensus"}
     assert {(each[:1], len(each)) for each in recs.sequence} == {(start, 3)}
+
+
+def test_an_older_cpu_continues_the_same(on_an_older_cpu):
+    walks = "walks := seqrec.sessionize(seqrec.simulate(users=100))"
+    lists = f"seqrec.Consensus().fit({walks}).recommend(walks, resume=True)"
+    pd.testing.assert_frame_equal(eval(lists), on_an_older_cpu(lists), rtol=1e-12, atol=0)

@@ -128,3 +128,9 @@ def test_any_item_scorer_feeds_the_decoder(tmp_path):
         assert model.recommend([(20, 21)], k=1).sequence.item() == (20, 21, 22, 23)
     with pytest.raises(seqrec.SeqrecError, match="did you mean 'ease'"):
         Decoded(scorer="eaze")
+
+
+def test_the_last_bit_of_equal_weights_does_not_choose_the_sample():
+    weights = np.full(100, 0.01)
+    other_cpu = np.nextafter(weights, np.random.default_rng(0).integers(2, size=100))
+    assert thin_out(other_cpu, 7)[0].tolist() == thin_out(weights, 7)[0].tolist()

@@ -146,14 +146,15 @@ def gather_anchored(
     candidates = Candidates.of(votes, CANDIDATES, asked)
 
     item = np.minimum(candidates.item, memory.n_items - 1)
-    log_votes, log_users = np.log(candidates.at(votes)), np.log1p(memory.n_users[item])
+    # Logs and powers are taken in double precision: in single, their last bit depends on the CPU.
+    log_votes, log_users = np.log(candidates.at(votes), dtype=float), np.log1p(memory.n_users[item])
     room = np.array([query.room[1] for query in asked]).clip(1, ROOMY)
     tightness = np.log(room / ROOMY)[candidates.query]
     features = [
         log_votes,
-        *(np.log1p(candidates.at(each)) for each in signals),
+        *(np.log1p(candidates.at(each), dtype=float) for each in signals),
         log_users,
-        np.log1p(transitions.inner[item]),
+        np.log1p(transitions.inner[item], dtype=float),
         _trend(memory, past, candidates.query, item),
         candidates.at(given) > 0,
         candidates.at(last),
@@ -196,7 +197,7 @@ def _ask_others(
     overlap = largest(overlap, NEIGHBOURS)
     others = Neighbours.of(asked, memory.sequences, overlap)
     with_all = with_values(overlap, overlap.data >= 1 - 1e-4) @ memory.holds
-    return others, [*others.endings(overlap.data**4, memory.n_items), with_all]
+    return others, [*others.endings(overlap.data.astype(float) ** 4, memory.n_items), with_all]
 
 
 def _ask_history(
@@ -232,4 +233,4 @@ def _trend(memory: Memory, past: Past, query: np.ndarray, item: np.ndarray) -> n
     now = memory.trend(memory.period(past.time)[query], item)
     usual = memory.popularity[item] / len(memory.corpus.users)
     few = 5 / (len(memory.owner) * memory.typical)  # the share of five events, against noise
-    return np.log((now + few) / (usual + few)) * (past.size > 0)[query]
+    return np.log((now + few) / (usual + few), dtype=float) * (past.size > 0)[query]

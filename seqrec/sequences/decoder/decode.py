@@ -7,7 +7,7 @@ import numpy as np
 from seqrec.core.packed import Packed, offsets_of
 from seqrec.sequences.decoder.board import HEAD, Board, Rules
 from seqrec.sequences.decoder.pool import Pool, calibrate, renumber
-from seqrec.sequences.decoder.references import SOURCES, WIDTH, Rates, References, thin_out
+from seqrec.sequences.decoder.references import SOURCES, WIDTH, Rates, References, rounded, thin_out
 from seqrec.sequences.decoder.search import cover, extend, top
 from seqrec.sequences.query import NO_END, Query
 
@@ -83,7 +83,7 @@ def _usable_rates(references: References, query: Query) -> Rates:
         rates = references.rates
     usable = np.flatnonzero(query.usable[rates.items] & (rates.values > 0))
     usable = usable[: None if references.rates is None else ITEMS]
-    return rates._replace(items=rates.items[usable], values=rates.values[usable].astype(float))
+    return rates._replace(items=rates.items[usable], values=rounded(rates.values[usable]))
 
 
 def _rules(

@@ -81,12 +81,18 @@ def fitness(query: Query, found: Conditioned, lengths: np.ndarray) -> np.ndarray
     return fit / lengths
 
 
+def rounded(values: np.ndarray) -> np.ndarray:
+    """Without the last bits, which depend on the CPU and would decide ties."""
+    return values.astype(np.float32).astype(float)
+
+
 def thin_out(weights: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     """At most ``size`` rows that stand for all, weightiest first, and their new weights.
 
     Heavy rows are kept as they are. The others are a systematic sample: one is taken at each even
     step of their running total, and gets the weight of the step.
     """
+    weights = rounded(weights)
     order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
     ordered = weights[order]
     if len(order) <= size:
