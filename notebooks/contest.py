@@ -6,6 +6,7 @@
 # their scores on Rome, Florence, Pisa, the music sample, Deskdrop and Taobao. So four other logs
 # were set aside: photographers' trips in Toronto, Glasgow and Osaka, and purchases on Tmall. No
 # model was scored on them until all were final. This chapter is that test, whichever way it falls.
+# The models' one later change is how they round, so that every CPU breaks a tie alike.
 #
 # *To run this chapter, [set up](../book/rerun.md#setting-up) and use `seqrec run contest`,
 # or open it in Jupyter.*

@@ -199,7 +199,7 @@ def tally(contests: Mapping[str, Duels]) -> Prose:
     each = [duel for found in contests.values() for name, duel in found.items() if name != TOTAL]
     wins, losses = sum(duel.wins for duel in each), sum(duel.loses for duel in each)
     return phrase(
-        """Of {contests} against the strongest rival, our models win {wins}, tie {ties} and
+        """In {contests} against the strongest rival, our models win {wins}, tie {ties} and
         lose {losses}. Their score is the higher one in {higher}.""",
         contests=count(len(each), "contest"),
         wins=wins or "none",
